@@ -7,7 +7,6 @@ answers to any host name, so a token and a check of the host are added here.
 import asyncio
 import logging
 import secrets
-import signal
 import socket
 import tempfile
 import webbrowser
@@ -67,7 +66,8 @@ class LectureServer(Voila):
             self.stop()
 
     def _handle_signal_stop(self, sig: int, frame: Any) -> None:
-        signal.raise_signal(signal.SIGINT)
+        # Voilà's own handler does not wake the loop, and a background job ignores SIGINT.
+        asyncio.get_event_loop().call_soon_threadsafe(self.ioloop.stop)
 
 
 def run_server(port: int | None, open_browser: bool) -> None:

@@ -104,9 +104,12 @@ def test_threads_change_no_result_and_leave_blas_as_it_was():
             mixture = GaussianMixture(2, n_init=1, random_state=0).fit(X)
             densities = KernelDensity().fit(X).pdf(3 * X[:100])
             assert threadpool_info() == before
-        return np.r_[mixture.means_.ravel(), densities]
+        return mixture.means_, densities
 
-    assert_allclose(results(3), results(1), rtol=1e-6)
+    (means, densities), (serial_means, serial_densities) = results(3), results(1)
+    # A mean may lie near 0, so its error is measured against the data's spread.
+    assert_allclose(means, serial_means, rtol=0, atol=1e-6 * X.std())
+    assert_allclose(densities, serial_densities, rtol=1e-6)
 
 
 @pytest.mark.parametrize(

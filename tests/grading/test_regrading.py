@@ -132,7 +132,10 @@ def test_an_interrupted_run_leaves_a_whole_gradebook_and_two_more_finish_it(cour
     path = submit(course, "s00")
     for number in range(1, 40):
         shutil.copytree(path.parent, course.folder("submitted", ASSIGNMENT, f"s{number:02}"))
+    # A background job ignores SIGINT, and hands that on unless it has a handler of its own.
+    inherited = signal.signal(signal.SIGINT, signal.default_int_handler)
     process = subprocess.Popen(GRADE, cwd=course.root, stderr=subprocess.PIPE, text=True)
+    signal.signal(signal.SIGINT, inherited)
     while len(list(course.root.glob("autograded/*"))) < 4 and process.poll() is None:
         time.sleep(0.01)
     family = psutil.Process(process.pid).children(recursive=True)
