@@ -7,13 +7,20 @@ from densitykit.checking import codec
 MAX_MESSAGE_BYTES = 16 * 2**20
 
 
+def encode(**message: Any) -> bytes:
+    return codec.dumps(message).encode() + b"\n"
+
+
 class Channel:
     def __init__(self, incoming: IO[bytes], outgoing: IO[bytes]) -> None:
         self.incoming = incoming
         self.outgoing = outgoing
 
     def send(self, **message: Any) -> None:
-        self.outgoing.write(codec.dumps(message).encode() + b"\n")
+        self.send_encoded(encode(**message))
+
+    def send_encoded(self, line: bytes) -> None:
+        self.outgoing.write(line)
         self.outgoing.flush()
 
     def receive(self) -> dict[str, Any]:

@@ -1,80 +1,147 @@
-"""What a worker does to itself before it runs a student's code. Linux only."""
+"""What a worker does to itself before it runs a student's code, and how it proves that it has.
 
+nono makes the same calls on Linux, where it uses Landlock, and on macOS, where it uses Seatbelt.
+"""
+
+import importlib
 import os
 import resource
+import socket
+import sys
+from collections.abc import Callable
 from pathlib import Path
 
+import nono_py
 import psutil
-from py_landlock import AccessFs, Landlock, get_abi_version
+from nono_py import AccessMode
 
 MEGABYTE = 2**20
 OPEN_FILES = 256
-FIRST_ABI_WITH_SIGNAL_SCOPE = 6
+# Linux ignores these. nono's own profile lets a process ask any service of macOS to act for it,
+# and denies the semaphores that pools need and the `stat` that Landlock allows.
+SEATBELT_RULES = (
+    "(deny mach-lookup)",
+    '(allow mach-lookup (global-name "com.apple.system.opendirectoryd.libinfo"))',
+    "(deny ipc-posix-shm-write-create)",
+    "(allow ipc-posix-sem*)",
+    "(allow file-read-metadata)",
+)
+
+
+def system_obstacle() -> str:
+    """Why neither Landlock nor Seatbelt can be used here, if that is so."""
+    if nono_py.is_supported():
+        return ""
+    return "this kernel or container offers no Landlock"
+
+
+def seccomp_obstacle() -> str:
+    try:
+        importlib.import_module("pyseccomp")
+    except (ImportError, OSError, RuntimeError):
+        return "libseccomp is not installed (the package is libseccomp2 or libseccomp)"
+    return ""
 
 
 class Confinement:
-    """Prepared once in the server, and applied in each worker.
+    """Prepared once in a fork server, and applied in each worker.
 
     With `user`, a worker gives up root. That, with file permissions, is the protection in a
-    container that has no Landlock.
+    container that has no Landlock. `canary` and `port` are the grader's bait for the proof.
     """
 
     def __init__(
         self,
         readable: list[str],
-        listable: list[str],
         memory_mb: int,
         file_mb: int,
-        processes: int,
-        landlock: bool,
+        tasks: int,
+        system: bool,
         seccomp: bool,
         user: int | None,
+        canary: str,
+        port: int | None,
     ) -> None:
-        self.user = user
-        self.memory_mb = memory_mb
+        if obstacle := (system and system_obstacle()) or (seccomp and seccomp_obstacle()):
+            raise RuntimeError(obstacle)
+        self.user, self.memory_mb = user, memory_mb
+        self.canary, self.port = Path(canary), port
         self.limits = {
             resource.RLIMIT_FSIZE: file_mb * MEGABYTE,
             resource.RLIMIT_NOFILE: OPEN_FILES,
             resource.RLIMIT_CORE: 0,
+            resource.RLIMIT_NPROC: tasks,
         }
-        if user is not None and not seccomp:
-            self.limits[resource.RLIMIT_NPROC] = processes
-        self.files = (
-            _file_rules(readable, listable, may_execute=processes > 1) if landlock else None
-        )
-        self.system_calls = None
-        if seccomp:
-            from densityworker.system_calls import allow_list  # needs libseccomp
+        self.capabilities = _capabilities(readable) if system else None
+        self.load_filter = _system_calls(system, user) if seccomp else None
 
-            scoped = landlock and get_abi_version() >= FIRST_ABI_WITH_SIGNAL_SCOPE
-            self.system_calls = allow_list(may_fork=processes > 1, may_signal=scoped)
-
-    def apply(self, scratch: Path) -> None:
-        address_space = psutil.Process().memory_info().vms + self.memory_mb * MEGABYTE
-        for limit, wanted in {**self.limits, resource.RLIMIT_AS: address_space}.items():
+    def apply(self, home: Path) -> str:
+        """Confine this process for good. Returns what it can still do that it must not."""
+        limits = dict(self.limits)
+        if sys.platform == "linux":  # elsewhere the judge's watchdog alone bounds memory
+            in_use = psutil.Process().memory_info().data
+            limits[resource.RLIMIT_DATA] = in_use + self.memory_mb * MEGABYTE
+        for limit, wanted in limits.items():
             _, ceiling = resource.getrlimit(limit)
             value = wanted if ceiling == resource.RLIM_INFINITY else min(wanted, ceiling)
             resource.setrlimit(limit, (value, value))
-        if self.files:
-            self.files.allow_read_write(scratch).add_path_rule(scratch, access=AccessFs.REFER)
-            self.files.apply()
+        if self.capabilities:
+            self.capabilities.allow_path(str(home), AccessMode.READ_WRITE)
+            if (itself := Path(f"/proc/{os.getpid()}")).exists():
+                self.capabilities.allow_path(str(itself), AccessMode.READ)
+            nono_py.apply(self.capabilities)
         if self.user is not None:
-            for path in (scratch, *scratch.rglob("*")):
+            for path in (home, *home.rglob("*")):
                 os.chown(path, self.user, self.user)
             os.setgroups([])
             os.setgid(self.user)
             os.setuid(self.user)
-        if self.system_calls:
-            self.system_calls.load()
+        if self.load_filter:
+            self.load_filter()
+        return self._breach()
+
+    def _breach(self) -> str:
+        attempts: dict[str, Callable[[], object]] = {
+            "read a file that it was not given": self.canary.read_bytes,
+            "write outside its folder": lambda: self.canary.with_suffix(".new").write_bytes(b""),
+        }
+        if self.port is not None:
+            attempts["reach the network"] = self._connect
+        for what, attempt in attempts.items():
+            try:
+                attempt()
+            except PermissionError:
+                continue
+            except OSError as error:  # only a refusal is proof
+                return f"a worker could not show that it cannot {what} ({error.strerror})"
+            return f"a worker could {what}"
+        return ""
+
+    def _connect(self) -> None:
+        with socket.socket() as link:
+            link.settimeout(1)
+            link.connect(("127.0.0.1", self.port))
 
 
-def _file_rules(readable: list[str], listable: list[str], may_execute: bool) -> Landlock:
-    rules = Landlock(strict=False)  # an older kernel enforces the rights that it knows
-    read = AccessFs.READ_FILE | (AccessFs.EXECUTE if may_execute else AccessFs(0))
+def _capabilities(readable: list[str]) -> nono_py.CapabilitySet:
+    capabilities = nono_py.CapabilitySet()
     for path in readable:
-        rules.add_path_rule(path, access=read | AccessFs.READ_DIR if Path(path).is_dir() else read)
-    rules.add_path_rule(*listable, access=AccessFs.READ_DIR)
-    rules.add_path_rule(
-        os.devnull, access=AccessFs.READ_FILE | AccessFs.WRITE_FILE | AccessFs.TRUNCATE
+        allow = capabilities.allow_path if Path(path).is_dir() else capabilities.allow_file
+        allow(path, AccessMode.READ)
+    capabilities.allow_file(os.devnull, AccessMode.READ_WRITE)
+    capabilities.block_network()
+    for rule in SEATBELT_RULES:
+        capabilities.platform_rule(rule)
+    return capabilities
+
+
+def _system_calls(landlock: bool, user: int | None) -> Callable[[], None]:
+    """A function that loads the seccomp filter, which allows what Landlock or the user bounds."""
+    from densityworker.system_calls import allow_list
+
+    abi = nono_py.detect_abi() if landlock else None
+    has_own_user = user is not None
+    return allow_list(
+        may_signal=has_own_user or bool(abi and abi.has_scoping),
+        may_truncate=has_own_user or bool(abi and abi.has_truncate),
     )
-    return rules

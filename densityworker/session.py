@@ -2,173 +2,198 @@
 
 import __future__
 
-import ast
-import base64
-import builtins
-import io
-import linecache
+import asyncio
 import numbers
+import os
 import sys
-import types
-import warnings
-from collections.abc import Callable, Sequence
-from contextlib import redirect_stderr, redirect_stdout
+from collections.abc import Sequence
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
 
 from densitykit.checking import trial
 from densitykit.checking.records import Call, Contract, Outcome
+from densityworker import failures, pools, refusals, stand_ins
 from densityworker.channel import Channel
+from densityworker.output import Output
+from densityworker.shell import Shell, Statement
+from densityworker.tools import Tools
 
 MAX_VALUES = 1_000_000
-MAX_FIGURES = 4
+MAX_ERRORS = 20
 
 
 class Session:
-    def __init__(self, channel: Channel) -> None:
-        self.channel = channel
-        self.namespace: dict[str, Any] = {}
-        self.sources = 0
-        self.reset([])
+    def __init__(self, channel: Channel, shell: Shell, secrets: Sequence[str]) -> None:
+        self._channel, self._shell, self._secrets = channel, shell, secrets
+        self._namespace: dict[str, Any] = shell.user_ns
+        self._output = Output()
+        self._stand_ins = stand_ins.StandIns(channel, self._namespace)
+        self._pid = os.getpid()
+        self._waiting: list[Statement] = []  # each needed a name that was not yet defined
+        pools.relay_signals(lambda pid, number: channel.send(signal=number, pid=pid))
 
-    def reset(self, answered: list[str]) -> None:
-        """An empty notebook, in which calls of the `answered` functions go to the judge."""
-        module = sys.modules["__main__"] = types.ModuleType("__main__")
-        self.namespace = vars(module)
-        self.namespace.update(get_ipython=self._shell, display=lambda *values, **_: print(*values))
-        self.namespace.update({name: self._ask_judge(name) for name in answered})
+    async def serve(self) -> None:
+        while True:
+            request = self._channel.receive()
+            self._stand_ins.answered = set(request.pop("answered", ()))
+            await getattr(self, request.pop("do"))(**request)
+            await asyncio.sleep(0)  # as in a kernel, a notebook's own tasks run between cells
 
-    def execute(
+    async def begin(self, replaceable: Sequence[str], forgiving: bool) -> None:
+        """`replaceable` names the functions that the judge may answer for."""
+        self._stand_ins.names = replaceable
+        self._stand_ins.install()
+        if forgiving:  # from Python 3.14, an annotation may name something that does not exist
+            self._shell.compile.flags |= __future__.annotations.compiler_flag
+
+    async def cell(
         self,
         source: str,
-        guarded: Sequence[str] = (),
+        left_out: Sequence[int] = (),
+        forgiving: bool = False,
+        guarded: Sequence[str] | None = (),
+        protected: Sequence[str] = (),
+        is_courses: bool = False,
         output_limit: int = 0,
-        lazy_annotations: bool = False,
+        draw: bool = False,
     ) -> None:
-        """Run code. It cannot turn a `guarded` function or module into a mere value."""
-        before = {name: self.namespace.get(name, getattr(builtins, name, None)) for name in guarded}
-        output = _Capped(output_limit)
-        error = None
-        value: Any = None
-        with (
-            warnings.catch_warnings(action="ignore"),
-            redirect_stdout(output),
-            redirect_stderr(output),
-        ):
-            try:
-                value = self._evaluate(source, lazy_annotations)
-            except BaseException as raised:
-                error = trial.describe_error(raised)
-        for name, function in before.items():
-            if _is_tool(function) and not _is_tool(self.namespace.get(name)):
-                self.namespace[name] = function
-        is_number = isinstance(value, numbers.Real | np.bool_)
-        self.channel.send(
-            error=error,
-            truth=bool(value) if isinstance(value, bool | np.bool_) else None,
-            number=float(min(max(value, -1e9), 1e9)) if is_number else None,
-            text=output.getvalue(),
+        """Run a cell, but for the statements whose numbers are `left_out`.
+
+        A `forgiving` run goes on past an error, and lets no `guarded` function or module become a
+        mere value or a stub. Any run reports where it would. `protected` names keep their values.
+        """
+        tools = Tools(self._namespace, guarded)
+        passed_over: list[int] = []  # the lines of statements that only a forgiving run gets past
+        culprits: dict[int, Statement] = {}  # by the id of the error
+
+        async def conduct(statements: list[Statement]) -> bool:
+            for number, statement in enumerate(statements):
+                line = statement.node.lineno
+                if number:  # so that the judge knows which statement hangs
+                    self._send(statement=number, line=line)
+                if is_courses:
+                    self._output.course_files.add(statement.filename)
+                is_stub = tools.is_replaced_by_stub(statement.node)
+                if is_stub:
+                    passed_over.append(line)
+                if number in left_out or (is_stub and forgiving):
+                    continue
+                known = len(self._shell.errors)
+                raised = await statement.run()
+                culprits.update((id(error), statement) for error in self._shell.errors[known:])
+                self._stand_ins.install()
+                tools.look()
+                if raised:
+                    lacks_name = isinstance(next(reversed(self._shell.errors), None), NameError)
+                    if lacks_name and forgiving:
+                        self._waiting.append(statement)
+                    if lacks_name or statement is not statements[-1]:
+                        passed_over.append(line)
+                    if not forgiving:
+                        return True
+            return False
+
+        self._output.restart(output_limit)
+        pictures = self._collect_figures() if draw else []
+        await self._shell.run_source(source, conduct)
+        spoiled = tools.spoiled()
+        if forgiving:
+            tools.restore(spoiled)
+        tools.rewind(protected)
+        self._close_figures()
+        errors = self._shell.errors[:MAX_ERRORS]
+        self._send(
+            failures=[failures.describe(error, culprits.get(id(error))) for error in errors],
+            refusal=self._refusal(errors),
+            **self._result(),
+            passed_over=passed_over,
+            spoiled=spoiled,
+            complained=self._output.course_complained,
+            text=self._output.text,
+            pictures=pictures,
         )
 
-    def figures(self, draw: bool) -> None:
-        """The open figures as PNG, as a notebook shows them at the end of a cell."""
-        import matplotlib.pyplot as plt
+    async def catch_up(self) -> None:
+        """Run again the statements that needed a name, as someone working out of order would."""
+        while True:
+            still_waiting = [statement for statement in self._waiting if await statement.run()]
+            self._stand_ins.install()
+            if len(still_waiting) == len(self._waiting):
+                break
+            self._waiting = still_waiting
+        self._close_figures()
+        self._send()
 
-        pictures = []
-        for number in plt.get_fignums()[: MAX_FIGURES if draw else 0]:
-            plt.figure(number).savefig(picture := io.BytesIO(), format="png", dpi=72)
-            pictures.append(base64.b64encode(picture.getvalue()).decode())
-        plt.close("all")
-        self.channel.send(pictures=pictures)
+    async def call(self, contract: Contract, calls: list[Call]) -> None:
+        """Try an exercise's function on each case, with a reply for each."""
+        self._output.restart(0)
+        errors: list[BaseException] = []
 
-    def call(self, contract: Contract, calls: list[Call]) -> None:
-        function = self.namespace.get(contract.name)
+        def watched(*arguments: Any) -> Any:
+            try:
+                if not callable(function := self._namespace.get(contract.name)):
+                    raise NameError(f"name {contract.name!r} is not defined", name=contract.name)
+                return function(*arguments)
+            except Exception as error:
+                errors.append(error)
+                raise
+
         for call in calls:
-            if callable(function):
-                outcome = trial.run(function, call, contract)
-            else:
-                outcome = trial.describe_error(NameError(f"name {contract.name!r} is not defined"))
+            errors.clear()
+            outcome = trial.run(watched, call, contract)
             if sum(part.size for part in outcome.parts) > MAX_VALUES:
                 outcome = Outcome(problem="stopped", message="returned far too many numbers")
-            self.channel.send(outcome=outcome)
+            self._close_figures()
+            if outcome.problem:
+                described = [failures.describe(error) for error in errors[:1]]
+                self._send(outcome=outcome, failures=described, refusal=self._refusal(errors))
+            else:
+                self._send(outcome=outcome)
 
-    def answer(self, name: str, arguments: list[Any]) -> None:
-        """Stand in for a student's earlier function. Only a worker that holds solutions does."""
+    async def answer(self, name: str, arguments: list[Any]) -> None:
         try:
-            with np.errstate(all="ignore"):
-                value = self.namespace[name](*map(_as_argument, arguments))
-            self.channel.send(value=value, is_tuple=isinstance(value, tuple))
+            self._send(**stand_ins.answer(self._namespace[name], arguments))
         except Exception:  # its message could quote the solution
-            self.channel.send()
+            self._send()
 
-    def _ask_judge(self, name: str) -> Callable[..., Any]:
-        def answered_by_judge(*arguments: Any, **keywords: Any) -> Any:
-            try:
-                self.channel.send(
-                    ask=name,
-                    arguments=[_as_data(value) for value in arguments],
-                    keywords={keyword: _as_data(value) for keyword, value in keywords.items()},
-                )
-            except (TypeError, ValueError):  # not numbers, so the judge will refuse
-                self.channel.send(ask=name)
-            reply = self.channel.receive()
-            if "value" not in reply:
-                raise ValueError(f"{name} does not take such arguments")
-            value = reply["value"]
-            return tuple(map(_as_result, value)) if reply["is_tuple"] else _as_result(value)
+    def _send(self, **message: Any) -> None:
+        if os.getpid() != self._pid:  # a fork that the student's code never ended
+            os._exit(0)
+        self._channel.send(**message)
 
-        return answered_by_judge
+    def _refusal(self, errors: list[BaseException]) -> str:
+        printed, self._shell.command_output = self._shell.command_output, ""
+        kinds = [refusals.in_error(error, self._secrets) for error in errors]
+        kinds.append(refusals.in_text(printed + self._output.complaints(), self._secrets))
+        return next(filter(None, kinds), "")
 
-    def _evaluate(self, source: str, lazy_annotations: bool) -> Any:
-        """Like a notebook cell, the value is that of a final expression without a semicolon."""
-        self.sources += 1
-        filename = f"<notebook {self.sources}>"
-        linecache.cache[filename] = (len(source), None, source.splitlines(True), filename)
-        tree = ast.parse(source, filename)
-        last = tree.body[-1] if tree.body else None
-        if isinstance(last, ast.Expr):
-            tree.body.pop()
-        flags = __future__.annotations.compiler_flag if lazy_annotations else 0
-        exec(compile(tree, filename, "exec", flags), self.namespace)
-        if not isinstance(last, ast.Expr):
-            return None
-        value = eval(compile(ast.Expression(last.value), filename, "eval"), self.namespace)
-        after = source.encode().splitlines()[(last.end_lineno or 0) - 1][last.end_col_offset :]
-        return None if after.lstrip().startswith(b";") else value
+    def _result(self) -> dict[str, Any]:
+        """The cell's first result, which nbgrader reads as partial credit."""
+        if not self._shell.results:
+            return {}
+        value = self._shell.results[0]
+        if self._output.has_room:
+            with suppress(Exception):
+                self._output.add(f"{value!r}\n")
+        if isinstance(value, bool | np.bool_):
+            return {"truth": bool(value)}
+        if isinstance(value, numbers.Real):
+            return {"number": float(np.clip(np.array(value, dtype=object), -1e9, 1e9))}
+        return {}
 
-    def _shell(self) -> Any:
-        """Magics need IPython, which is started only for code that has them."""
-        from IPython.core.interactiveshell import InteractiveShell
-        from traitlets.config import Config
+    def _collect_figures(self) -> list[str]:
+        from densityworker import figures
 
-        config = Config({"HistoryManager": {"enabled": False}})
-        return InteractiveShell.instance(user_module=sys.modules["__main__"], config=config)
+        figures.pictures = []
+        return figures.pictures
 
+    def _close_figures(self) -> None:
+        """As a notebook does at the end of each cell."""
+        if "matplotlib.pyplot" in sys.modules:
+            from densityworker import figures
 
-class _Capped(io.StringIO):
-    def __init__(self, limit: int) -> None:
-        super().__init__()
-        self.limit = limit
-
-    def write(self, text: str) -> int:
-        super().write(text[: max(0, self.limit - self.tell())])
-        return len(text)
-
-
-def _is_tool(value: Any) -> bool:
-    return callable(value) or isinstance(value, types.ModuleType)
-
-
-def _as_data(value: Any) -> Any:
-    if isinstance(value, np.random.Generator):
-        return {"seed": int(value.integers(2**63))}
-    return value if isinstance(value, int | float | np.generic) else np.asarray(value)
-
-
-def _as_argument(value: Any) -> Any:
-    return np.random.default_rng(value["seed"]) if isinstance(value, dict) else value
-
-
-def _as_result(value: Any) -> Any:
-    return np.float64(value) if isinstance(value, float) else value
+            with suppress(Exception):
+                figures.show()
+            figures.pictures = None

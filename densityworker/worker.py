@@ -1,16 +1,23 @@
-"""One worker: it takes requests from the judge until the judge hangs up."""
+"""Becoming a worker: moving into a scratch folder, confining itself, and then taking requests."""
 
+import asyncio
 import importlib
 import io
+import multiprocessing.process
 import os
 import sys
+import sysconfig
 import tempfile
-from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
+from densityworker import pools
 from densityworker.channel import Channel
 from densityworker.session import Session
+from densityworker.shell import Shell
+
+STARTUP = Path(__file__).parent / "startup"
 
 
 class _NoSolutions:
@@ -22,11 +29,6 @@ class _NoSolutions:
             raise ImportError("a submission may not import densitylib")
 
 
-class _Discard(io.StringIO):
-    def write(self, text: str) -> int:
-        return len(text)
-
-
 def preload(modules: list[str]) -> None:
     """Import what a student's code will need, so that it does not count against their time."""
     for name in modules:
@@ -34,32 +36,69 @@ def preload(modules: list[str]) -> None:
             importlib.import_module(name)
 
 
-def work(channel: Channel, confine: Callable[[Path], None] | None = None) -> None:
-    setup = channel.receive()
-    preload(setup["modules"])
-    scratch = Path(setup["scratch"])
-    _move_into(scratch)
-    try:
-        if confine:
-            confine(scratch)
-    except Exception as error:
-        channel.send(obstacle=f"{type(error).__name__}: {error}")
-        return
-    channel.send(obstacle="", pid=os.getpid())
-    session = Session(channel)
-    while True:
-        request = channel.receive()
-        getattr(session, request.pop("do"))(**request)
+class Workshop:
+    """All that workers have in common. A fork server prepares it once.
 
+    folder: holds every worker's scratch folder.
+    secrets: paths that honest code has no reason to open.
+    mirrors: for a folder of libraries that a worker may not list, a folder of links to them.
+    confinement: the arguments of `Confinement`, or None.
+    """
 
-def _move_into(scratch: Path) -> None:
-    os.chdir(scratch)
-    for name in ("HOME", "USERPROFILE", "TMPDIR", "TEMP", "MPLCONFIGDIR", "IPYTHONDIR"):
-        os.environ[name] = str(scratch)
-    tempfile.tempdir = None
-    os.dup2(1, 2)  # which is the null device
-    sys.stdout = sys.stderr = _Discard()
-    sys.stdin = io.StringIO()
-    sys.dont_write_bytecode = True
-    sys.path.append(str(scratch))
-    sys.meta_path.insert(0, _NoSolutions)
+    def __init__(
+        self,
+        folder: str,
+        secrets: list[str],
+        mirrors: dict[str, str],
+        confinement: dict[str, Any] | None,
+    ) -> None:
+        self.secrets = secrets
+        self.shell = Shell.prepared(Path(folder, "ipython"))
+        self.confinement = None
+        self.obstacle = ""
+        pools.prefer_fork()
+        if confinement:
+            try:
+                from densityworker.confinement import Confinement
+
+                self.confinement = Confinement(**confinement)
+            except Exception as error:
+                self.obstacle = str(error)
+            if sys.platform == "linux":
+                pools.avoid_shared_memory()
+        self._mirrored = {entry: mirrors.get(os.path.realpath(entry)) for entry in sys.path}
+
+    def work(self, channel: Channel) -> None:
+        """Serve one notebook, until the judge hangs up."""
+        setup = channel.receive()
+        preload(setup["modules"])
+        home = Path(setup["home"])
+        self._move_into(home, Path(setup["directory"]))
+        obstacle = self.obstacle
+        if self.confinement:
+            try:
+                obstacle = self.confinement.apply(home)
+            except RuntimeError as error:
+                obstacle = str(error)
+        channel.send(obstacle=obstacle, pid=os.getpid())
+        if not obstacle:
+            # As in a kernel, the cells run inside an event loop.
+            asyncio.set_event_loop(loop := asyncio.new_event_loop())
+            loop.run_until_complete(Session(channel, self.shell, self.secrets).serve())
+
+    def _move_into(self, home: Path, directory: Path) -> None:
+        os.chdir(directory)
+        multiprocessing.process.ORIGINAL_DIR = str(directory)  # a spawned process looks there
+        for name in ("HOME", "USERPROFILE", "TMPDIR", "TEMP", "MPLCONFIGDIR", "IPYTHONDIR"):
+            os.environ[name] = str(home)
+        tempfile.tempdir = None
+        sys.stdin = io.StringIO()
+        sys.dont_write_bytecode = True
+        if self.confinement:
+            mirrors = filter(None, self._mirrored.values())
+            os.environ["PYTHONPATH"] = os.pathsep.join([str(STARTUP), *mirrors])
+        # As in a kernel, the notebook's folder comes after the standard library.
+        libraries = sysconfig.get_path("purelib")
+        sys.path.insert(sys.path.index(libraries) if libraries in sys.path else len(sys.path), "")
+        sys.path[:] = [self._mirrored.get(entry) or entry for entry in sys.path]
+        sys.meta_path.insert(0, _NoSolutions)

@@ -8,13 +8,17 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+import sqlalchemy
 from filelock import FileLock
 from nbgrader.api import Gradebook
 from nbgrader.coursedir import CourseDirectory
+from nbgrader.preprocessors import IncludeHeaderFooter
 from nbgrader.utils import find_all_files
 from traitlets.config import PyFileConfigLoader
 
-from densitylib.assignments.lesson import Lesson
+from densitylib.assignments import autotests
+from densitylib.assignments.lesson import Lesson, read_notebook
+from densitylib.assignments.markers import Markers
 from densitylib.course_root import CONFIG_FILE, find_root
 from densitylib.errors import UserError
 from densitylib.exercises.catalogue import Catalogue
@@ -71,12 +75,24 @@ class Course:
         if name not in self._assignments:
             folder = self.folder("source", name)
             paths = sorted(folder.glob("[!.]*.ipynb"))
-            lessons = tuple(Lesson.read(path, self.catalogue) for path in paths)
             others = find_all_files(str(folder), [*self.coursedir.ignore, "*.ipynb"])
-            self._assignments[name] = Assignment(
-                name, folder, lessons, tuple(map(Path, sorted(others)))
-            )
+            support = tuple(map(Path, sorted(others)))
+            lessons = tuple(self._lesson(path, support) for path in paths)
+            self._assignments[name] = Assignment(name, folder, lessons, support)
         return self._assignments[name]
+
+    @cached_property
+    def markers(self) -> Markers:
+        return Markers.from_config(self.coursedir.config)
+
+    def _lesson(self, path: Path, support_files: tuple[Path, ...]) -> Lesson:
+        config = self.coursedir.config
+        around = IncludeHeaderFooter(config=config)
+        header = read_notebook(self.root / around.header).cells if around.header else []
+        footer = read_notebook(self.root / around.footer).cells if around.footer else []
+        lesson = Lesson.read(path, self.catalogue, self.markers, header, footer)
+        autotests.instantiate(lesson, support_files, self.root, config)
+        return lesson
 
     def folder(self, step: str, assignment: str, student: str = ".") -> Path:
         """`step` is source, release, solution, submitted, autograded or feedback."""
@@ -111,10 +127,27 @@ class Course:
             os.environ["PATH"] = os.pathsep.join([scripts, os.environ.get("PATH", "")])
         with FileLock(self.root / ".gradebook.lock"):
             path = Path(url.removeprefix(SQLITE))
-            if url.startswith(SQLITE) and not path.exists():
-                # Starting one takes several commits, so it gets its name only once it is whole.
-                unfinished = path.with_name(f"{path.name}.new")
-                unfinished.unlink(missing_ok=True)
-                Gradebook(f"{SQLITE}{unfinished}", course_id).close()
-                unfinished.replace(path)
-            return Gradebook(url, course_id)
+            try:
+                if url.startswith(SQLITE) and not path.exists():
+                    # Starting one takes several commits, so it gets its name only once it is whole.
+                    unfinished = path.with_name(f"{path.name}.new")
+                    unfinished.unlink(missing_ok=True)
+                    Gradebook(f"{SQLITE}{unfinished}", course_id).close()
+                    unfinished.replace(path)
+                gradebook = Gradebook(url, course_id)
+            except sqlalchemy.exc.DatabaseError as error:
+                raise _unusable_gradebook(error.orig) from error
+        sqlalchemy.event.listen(gradebook.engine, "handle_error", _explain_storage_error)
+        return gradebook
+
+
+def _explain_storage_error(context: sqlalchemy.engine.ExceptionContext) -> None:
+    if isinstance(context.sqlalchemy_exception, sqlalchemy.exc.OperationalError):
+        raise _unusable_gradebook(context.original_exception)
+
+
+def _unusable_gradebook(cause: BaseException | None) -> UserError:
+    return UserError(
+        f"The gradebook cannot be used: {cause}. See that it and its folder can be written to and "
+        "that the disk has room, then run the command again."
+    )

@@ -29,7 +29,7 @@ def grade(
         typer.Option(
             "--unconfined",
             help="Run students' code with your own access to files and the network. For systems "
-            "that cannot confine it, such as macOS and Windows.",
+            "that cannot confine it, such as Windows.",
         ),
     ] = False,
 ) -> None:
@@ -38,16 +38,18 @@ def grade(
     Only new or changed work is run, unless the tests have changed. Manual marks are kept.
     """
     started = time.perf_counter()
+    from densitylib.grading.sandbox.launchers import launcher_for
+    from densitylib.grading.sandbox.policy import Policy
+
+    policy = Policy.choose(unconfined)
+    launcher = launcher_for(policy)  # first, so that it starts while nbgrader is being imported
     from densitylib.grading.gradebook.standings import standings
     from densitylib.grading.run import grade_class
-    from densitylib.grading.sandbox.policy import Policy
 
     course = open_course()
     chosen = course.assignment(assignment)
     with progress_bar("Grading") as advance:
-        tally = grade_class(
-            course, chosen, Policy.choose(unconfined), student, jobs, force, advance
-        )
+        tally = grade_class(course, chosen, policy, student, jobs, force, advance, launcher)
     seconds = time.perf_counter() - started
     unchanged = f"; {len(tally.unchanged):,} unchanged" if tally.unchanged else ""
     print(f"Graded {count(len(tally.graded), 'submission')} in {seconds:.1f} s{unchanged}.")

@@ -12,7 +12,7 @@ from densitylib.course.verification import grade_example, verify
 from densitylib.grading.gradebook.registration import register
 from densitylib.grading.run import notebook_bytes, open_sandbox
 from densitylib.grading.sandbox.policy import Policy
-from densitylib.grading.sandbox.workers import Sandbox
+from densitylib.grading.sandbox.shared import Sandbox
 
 EXAMPLE_STUDENT = "example-student"
 
@@ -83,8 +83,8 @@ def _generated(course: Course, assignment: Assignment, sandbox: Sandbox) -> dict
         copy = course.folder("solution", assignment.name) / path.relative_to(assignment.folder)
         wanted[copy] = path.read_bytes()
     for lesson in assignment.lessons:
-        if lesson.notebook != nbformat.read(lesson.path, as_version=4):
-            wanted[lesson.path] = _bytes(lesson.notebook)
+        if lesson.refilled:
+            wanted[lesson.path] = _bytes(lesson.refilled)
     if any(lesson.uses_kit for lesson in assignment.lessons):
         wanted[kit.checks_path(course, assignment)] = kit.checks(course, assignment)
     example = course.folder("autograded", assignment.name, EXAMPLE_STUDENT)

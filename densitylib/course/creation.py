@@ -29,6 +29,7 @@ gradebook.db*
 /release/*/densitykit/
 .*.lock
 .nbgrader.log
+/grading.log
 .ipynb_checkpoints/
 __pycache__/
 .venv/

@@ -12,10 +12,12 @@ import nbformat
 from nbformat import NotebookNode
 
 from densitylib.assignments.directory import Assignment
-from densitylib.assignments.lesson import Lesson, without_markers
+from densitylib.assignments.lesson import Lesson
 from densitylib.exercises.declaration import Exercise, Mistake
-from densitylib.grading.intake.statements import split
-from densitylib.grading.intake.template import STUBS, Template
+from densitylib.grading.intake.template import Template
+from densitylib.grading.running import syntax
+from densitylib.grading.running.illustrations import late_names
+from densityworker.tools import bound_names
 
 RIGHT, PARTLY_RIGHT, BLANK = STUDENTS = ("example-right", "example-partly-right", "example-blank")
 MISTAKE_EVERY = 3
@@ -45,9 +47,9 @@ def solved(lesson: Lesson, instead: Mapping[str, str] | None = None) -> Notebook
     notebook = untouched(lesson)
     for slot in Template(lesson).answers:
         if slot.kind == "code":
-            answer = without_markers(slot.cell.source).rstrip("\n")
+            answer = slot.model
         else:
-            answer = slot.released.replace(STUBS["markdown"], WRITTEN_ANSWER)
+            answer = slot.released.replace(lesson.markers.text_stub, WRITTEN_ANSWER)
         notebook.cells[slot.index].source = (instead or {}).get(slot.grade_id, answer)
     return notebook
 
@@ -56,10 +58,11 @@ def mistaken_answers(lesson: Lesson, name: str) -> dict[str, str]:
     """Each declared mistake that a student could have typed into this lesson, by its name."""
     key = lesson.keys[name]
     setup = next(cell.source for cell in lesson.notebook.cells if cell.cell_type == "code")
-    known = {n for statement in split(setup) for n in statement.binds}
+    tree = syntax.parse(setup)
+    known = set(bound_names(tree)) if tree else syntax.words(setup)
     known |= {*vars(builtins), *key.contract.builds_on}
     answers = {mistake.name: _as_answer(key.exercise, mistake) for mistake in key.exercise.mistakes}
-    return {name: text for name, text in answers.items() if split(text)[0].reads_later <= known}
+    return {name: text for name, text in answers.items() if late_names(text) <= known}
 
 
 def _some_mistakes(lesson: Lesson) -> dict[str, str]:

@@ -14,7 +14,7 @@ from nbclient.exceptions import CellExecutionError, CellTimeoutError, DeadKernel
 from nbformat import NotebookNode
 
 from densitylib.assignments.directory import Assignment, Course
-from densitylib.assignments.lesson import Lesson, without_markers, without_secrets
+from densitylib.assignments.lesson import Lesson
 from densitylib.course import kit
 from densitylib.errors import UserError
 
@@ -56,6 +56,8 @@ def work(course: Course, assignment: Assignment, lesson: Lesson) -> NotebookNode
         client = NotebookClient(
             notebook,
             timeout=CELL_SECONDS,
+            # As in nbgrader. But a lesson's checks need Run All to get through it.
+            allow_errors=not lesson.keys,
             record_timing=False,
             store_widget_state=False,
             coalesce_streams=True,
@@ -69,7 +71,8 @@ def work(course: Course, assignment: Assignment, lesson: Lesson) -> NotebookNode
             )
             raise UserError(
                 f"{lesson.path} stops when it is run ({' '.join(str(cause).split())[:300]}). "
-                "Open it in JupyterLab and choose Run All."
+                "Open it in JupyterLab and choose Run All. If the cell should raise, give it the "
+                "tag raises-exception."
             ) from error
     notebook.metadata = metadata
     for cell in notebook.cells:
@@ -87,7 +90,7 @@ def _unrun(course: Course, assignment: Assignment, lesson: Lesson) -> NotebookNo
     for support_file in assignment.support_files:
         digest.update(support_file.read_bytes())
     for cell in notebook.cells:
-        unmarked = without_markers(without_secrets(cell.source))
+        unmarked = lesson.markers.without_delimiters(lesson.markers.without_secrets(cell.source))
         cell.source = re.sub(
             r"\n{4,}" if cell.cell_type == "code" else r"\n{3,}", "\n\n", unmarked
         ).strip("\n")

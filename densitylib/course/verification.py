@@ -7,7 +7,7 @@ from densitylib.assignments.directory import Assignment
 from densitylib.course import example_class
 from densitylib.errors import UserError
 from densitylib.grading.judge.grader import Graded, Grader
-from densitylib.grading.sandbox.workers import Sandbox
+from densitylib.grading.sandbox.shared import Sandbox
 
 
 def verify(assignment: Assignment, sandbox: Sandbox) -> None:

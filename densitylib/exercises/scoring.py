@@ -57,6 +57,12 @@ def score(key: AnswerKey, outcomes: Sequence[Outcome]) -> Score:
         first_fault(outcome, expected, key.contract)
         for outcome, expected in zip(outcomes, key.expected, strict=True)
     ]
+    result = tally(key, outcomes, faults)
+    return result if result.full else _explain(result, key, outcomes, faults)
+
+
+def tally(key: AnswerKey, outcomes: Sequence[Outcome], faults: Sequence[Fault | None]) -> Score:
+    """Which groups pass, given each outcome's fault."""
     ruled_out = any(fault and fault.rung == Rung.ALLOWED for fault in faults)
     groups = []
     for group, span in key.group_spans:
@@ -71,8 +77,12 @@ def score(key: AnswerKey, outcomes: Sequence[Outcome]) -> Score:
             groups.append(GroupScore(group.name, group.points, False, reasons[0], group.hint))
         else:
             groups.append(GroupScore(group.name, group.points, True))
-    result = Score(tuple(groups))
-    return result if result.full else _explain(result, key, outcomes, faults)
+    return Score(tuple(groups))
+
+
+def without_quotations(result: Score) -> Score:
+    """Only what the course itself wrote, with none of the function's values or messages."""
+    return dataclasses.replace(result, observation="", hint=result.hint if result.mistake else "")
 
 
 def score_here(key: AnswerKey, function: Function) -> Score:
@@ -80,18 +90,14 @@ def score_here(key: AnswerKey, function: Function) -> Score:
     return score(key, [trial.run(function, call, key.contract) for call in key.calls])
 
 
-def full_marks(key: AnswerKey) -> Score:
-    return Score(tuple(GroupScore(group.name, group.points, True) for group in key.exercise.groups))
-
-
 def no_points(key: AnswerKey, observation: str) -> Score:
     groups = tuple(GroupScore(group.name, group.points, False) for group in key.exercise.groups)
     return Score(groups, observation)
 
 
-def error_kind(outcome: Outcome) -> str:
+def error_kind(name: str) -> str:
     """All that a student is told of an error in a hidden test. A made-up name could carry data."""
-    return outcome.culprit if hasattr(builtins, outcome.culprit) else "an error"
+    return name if hasattr(builtins, name) else "an error"
 
 
 def _fault_in(group: Group, key: AnswerKey, outcome: Outcome, expected: Expected) -> Fault | None:
@@ -123,5 +129,5 @@ def _reason(fault: Fault, outcome: Outcome) -> str:
     if outcome.problem == "stopped":
         return outcome.message
     if outcome.problem == "raised":
-        return f"raises {error_kind(outcome)}"
+        return f"raises {error_kind(outcome.culprit)}"
     return HIDDEN_REASONS[fault.rung]

@@ -5,8 +5,6 @@ import json
 import sys
 from pathlib import Path
 
-from nbgrader.coursedir import CourseDirectory
-
 from densitylib.assignments.directory import Course
 from densitylib.course.verification import verify
 from densitylib.errors import UserError
@@ -23,7 +21,7 @@ def run(root: Path, self_test: bool) -> None:
         raise UserError(f"AUTOGRADER is {root}, but must be a folder named autograder.")
     if not self_test:
         _write(root, Result(review=UNFINISHED), Settings())  # it stands if this process is killed
-    course = Course(CourseDirectory(root=str(root / "source" / "course")))
+    course = Course.open(root / "source" / "course")
     assignment = course.assignment(course.assignment_names[0])
     with confined_sandbox(root, Limits.from_settings(course.settings("limits"))) as sandbox:
         print(describe(sandbox.policy), flush=True)

@@ -7,6 +7,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
+from nbformat import writes
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 from packaging.version import Version
@@ -17,6 +18,7 @@ import densityworker
 from densitylib.assignments.directory import Assignment, Course
 from densitylib.course import example_class, leaks
 from densitylib.course.verification import grade_example, verify
+from densitylib.course_root import CONFIG_FILE
 from densitylib.gradescope.settings import Settings
 from densitylib.grading.results import Item
 from densitylib.grading.run import open_sandbox
@@ -25,8 +27,8 @@ from densitylib.grading.sandbox.policy import Policy
 SCRIPTS = Path(__file__).parent / "scripts"
 # Only the command line, lecture mode and the HTML pages use these.
 NOT_FOR_GRADING = {"jupyterlab", "latex2mathml", "rich", "typer", "voila"}
-# nbgrader brings these in. They read students' code, so their versions can change a grade.
-ALSO_PINNED = ("ipython", "nbformat")
+# nbgrader brings this in. It reads the lesson, so its version can change a grade.
+ALSO_PINNED = ("nbformat",)
 
 
 def write_autograder(course: Course, assignment: Assignment, target: Path) -> list[Item]:
@@ -39,6 +41,9 @@ def write_autograder(course: Course, assignment: Assignment, target: Path) -> li
     texts = {path.name: path.read_text(encoding="utf-8") for path in SCRIPTS.iterdir()}
     texts["requirements.txt"] = "".join(f"{line}\n" for line in requirements(settings.packages))
     texts["python-version.txt"] = f"{sys.version_info.major}.{sys.version_info.minor}\n"
+    texts[f"course/{CONFIG_FILE}"] = course.markers.as_config()
+    for lesson in assignment.lessons:  # whole, so that it needs no header and no kernel there
+        texts[f"course/source/{assignment.name}/{lesson.path.name}"] = writes(lesson.notebook)
     contents = {name: text.encode() for name, text in texts.items()}
     contents |= {name: path.read_bytes() for name, path in _files(course, assignment).items()}
     target.parent.mkdir(parents=True, exist_ok=True)
@@ -79,7 +84,7 @@ def _files(course: Course, assignment: Assignment) -> dict[str, Path]:
     files |= _under(Path(densitykit.__file__).parent, "public/densitykit")
     files |= _under(Path(densityworker.__file__).parent, "public/densityworker")
     files |= _under(course.root / "exercises", "course/exercises")
-    for path in (*(lesson.path for lesson in assignment.lessons), *assignment.support_files):
+    for path in assignment.support_files:
         name = path.relative_to(assignment.folder).as_posix()
         files[f"course/source/{assignment.name}/{name}"] = path
     if (course.root / "course.toml").exists():

@@ -19,13 +19,14 @@ import psutil
 
 from densitylib.errors import UserError
 from densitylib.grading.sandbox.limits import Limits
-from densitylib.grading.sandbox.policy import Policy, landlock_obstacle
-from densitylib.grading.sandbox.workers import Sandbox
+from densitylib.grading.sandbox.policy import Policy
+from densitylib.grading.sandbox.shared import Sandbox
+from densityworker.confinement import system_obstacle
 
 # In these, a worker that has seen hidden cases could leave them for one whose errors are quoted.
 SHARED_FOLDERS = ("tmp", "var/tmp", "dev/shm", "dev/mqueue", "run/lock")
 USER_IDS = range(20_000, 60_000)
-LOAD_SECCOMP = "from densityworker.system_calls import allow_list; allow_list(False, False).load()"
+LOAD_SECCOMP = "from densityworker.system_calls import allow_list; allow_list(True, True)()"
 
 
 @contextmanager
@@ -33,7 +34,7 @@ def confined_sandbox(root: Path, limits: Limits) -> Iterator[Sandbox]:
     """`root` is /autograder. In a scratch tree, its parent stands for the container's `/`."""
     if os.geteuid() != 0:
         raise UserError("The autograder must start as root, to run students' code as another user.")
-    policy = Policy(landlock=not landlock_obstacle(), seccomp=_seccomp_loads(), user=_unused_user())
+    policy = Policy(system=not system_obstacle(), seccomp=_seccomp_loads(), user=_unused_user())
     assert policy.user
     with ExitStack() as cleanup:
         root.chmod(0o700)  # for good, since the results are written after the sandbox has closed
@@ -47,7 +48,7 @@ def confined_sandbox(root: Path, limits: Limits) -> Iterator[Sandbox]:
 
 
 def describe(policy: Policy) -> str:
-    layers = {"a user of its own": True, "Landlock": policy.landlock, "seccomp": policy.seccomp}
+    layers = {"a user of its own": True, "Landlock": policy.system, "seccomp": policy.seccomp}
     return f"Students' code is confined by: {', '.join(name for name in layers if layers[name])}."
 
 

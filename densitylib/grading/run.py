@@ -2,11 +2,13 @@
 
 import datetime
 import json
+import logging
 import os
 import shutil
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -19,10 +21,11 @@ from densitylib.grading.digests import engine_digest, files_digest
 from densitylib.grading.gradebook.registration import register
 from densitylib.grading.gradebook.saving import Recorder
 from densitylib.grading.intake.files import RECEIPTS
-from densitylib.grading.judge.grader import Graded, Grader
+from densitylib.grading.judge.grader import LOG_FILE, Graded, Grader, log
+from densitylib.grading.sandbox.launchers import Launcher
 from densitylib.grading.sandbox.limits import Limits
 from densitylib.grading.sandbox.policy import Policy
-from densitylib.grading.sandbox.workers import Sandbox
+from densitylib.grading.sandbox.shared import Sandbox
 
 MAX_RECEIPT_BYTES = 1000
 
@@ -33,8 +36,9 @@ class Tally:
     unchanged: list[str]
 
 
-def open_sandbox(course: Course, policy: Policy) -> Sandbox:
-    return Sandbox(policy, Limits.from_settings(course.settings("limits")), [course.root])
+def open_sandbox(course: Course, policy: Policy, launcher: Launcher | None = None) -> Sandbox:
+    limits = Limits.from_settings(course.settings("limits"))
+    return Sandbox(policy, limits, [course.root], launcher)
 
 
 def grade_class(
@@ -45,11 +49,13 @@ def grade_class(
     jobs: int | None = None,
     force: bool = False,
     on_progress: Callable[[int, int], None] = lambda done, total: None,
+    launcher: Launcher | None = None,
 ) -> Tally:
     """Each submission is saved whole or not at all, so an interrupted run can be repeated."""
     students = _chosen(course, assignment, students)
     with (
-        open_sandbox(course, policy) as sandbox,
+        open_sandbox(course, policy, launcher) as sandbox,
+        _logging_to(course.root / LOG_FILE),
         FileLock(course.root / ".grading.lock"),
         course.gradebook() as gradebook,
     ):
@@ -92,6 +98,18 @@ def write_notebooks(graded: Graded, folder: Path) -> None:
     for name, path in graded.photos.items():
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         shutil.copyfile(path, folder / name)
+
+
+@contextmanager
+def _logging_to(path: Path) -> Iterator[None]:
+    handler = logging.FileHandler(path, encoding="utf-8", delay=True)
+    handler.setFormatter(logging.Formatter("%(asctime)s %(message)s"))
+    log.addHandler(handler)
+    try:
+        yield
+    finally:
+        log.removeHandler(handler)
+        handler.close()
 
 
 def _chosen(course: Course, assignment: Assignment, students: Sequence[str] | None) -> list[str]:

@@ -11,7 +11,6 @@ def configure(c: Config, config_file: str) -> None:
     c.CourseDirectory.solution_directory = "solutions"
     c.GenerateAssignment.preprocessors = [
         "densitylib.plugins.generate.PrepareRelease",
-        "nbgrader.preprocessors.IncludeHeaderFooter",
         "nbgrader.preprocessors.LockCells",
         "nbgrader.preprocessors.ClearSolutions",
         "nbgrader.preprocessors.ClearOutput",

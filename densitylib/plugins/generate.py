@@ -19,7 +19,7 @@ def _locate(converter: Any, resources: ResourcesDict) -> tuple[Course, Assignmen
 
 
 class PrepareRelease(NbGraderPreprocessor):
-    """Fills in the exercises, records the cells in the gradebook, and packs `densitykit`."""
+    """Swaps in the whole lesson, records its cells in the gradebook, and packs `densitykit`."""
 
     def preprocess(
         self, nb: NotebookNode, resources: ResourcesDict

@@ -29,7 +29,7 @@ class Takeover(NotebookExporter):
                 matching = fnmatch.filter(course.students(assignment.name), wanted.student_id)
                 if students := [student for student in matching if student not in excluded]:
                     self.handle(converter, course, assignment, students)
-        except UserError as error:
+        except (UserError, OSError) as error:
             converter.log.error(str(error))
             raise NbGraderException(str(error)) from error
 

@@ -11,8 +11,8 @@ from densitykit.demos import CATALOGUE
 from densitylib.assignments.directory import Course
 from densitylib.course import release
 from densitylib.course.build import drift
-from densitylib.grading.intake.template import Template, squeeze
-from densitylib.grading.marked.notebook import MODEL_ANSWER
+from densitylib.grading.intake.notebooks import squeeze
+from densitylib.grading.intake.template import Template
 from densitylib.grading.pages.rendering import markdown
 from tests.courses import ROOT
 
@@ -76,7 +76,7 @@ def test_students_receive_no_secret_of_any_lesson(name):
             )
         for cell in lesson.notebook.cells:
             if cell.cell_type == "markdown":
-                for model in MODEL_ANSWER.findall(cell.source):
+                for model in lesson.markers.solutions(cell.source):
                     assert squeeze(model)[:80] not in received
     shipped = codec.loads(files[f"densitykit/checks/{name}.json"])["keys"]
     assert [len(key.calls) for key in shipped] == [

@@ -15,7 +15,8 @@ from densitylib.gradescope.results import UNFINISHED, as_results
 from densitylib.grading.judge.grader import Grader
 from densitylib.grading.run import open_sandbox
 from densitylib.grading.sandbox.limits import Limits
-from densitylib.grading.sandbox.policy import Policy, landlock_obstacle
+from densitylib.grading.sandbox.policy import Policy
+from densityworker.confinement import system_obstacle
 from tests.courses import hand_in, solved
 from tests.gradescope.container import ASSIGNMENT
 
@@ -83,7 +84,7 @@ def test_scores_and_hints_are_those_of_the_local_grader(own_course, container):
     notebook = solved(own_course, ASSIGNMENT, **answers, effective_n=QUOTES_ITS_INPUT)
     results, printed = container.submit(notebook)
 
-    assert ("Landlock" in printed) == (not landlock_obstacle())
+    assert ("Landlock" in printed) == (not system_obstacle())
     plain = solved(own_course, ASSIGNMENT, kde_pdf=wrong, effective_n=QUOTES_ITS_INPUT)
     with open_sandbox(own_course, Policy.for_own_code()) as sandbox:
         folder = hand_in(own_course, ASSIGNMENT, "student", plain).parent

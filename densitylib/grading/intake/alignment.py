@@ -1,11 +1,11 @@
 """Lining a submission's cells up with the lesson's, with or without their metadata."""
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 
-from densitylib.grading.intake.notebooks import Cell, Notebook
-from densitylib.grading.intake.template import Slot, Template, defined_names, squeeze
+from densitylib.grading.intake.notebooks import Cell, Notebook, squeeze
+from densitylib.grading.intake.template import Slot, Template, defined_names
 
 PROSE = re.compile(r"\b(?:[A-Za-z]{2,20},? ){4}")  # four words in a row
 
@@ -19,6 +19,7 @@ class Work:
     # Both by slot index. An extra cell follows its slot; -1 is before the first.
     placed: dict[int, list[Cell]] = field(default_factory=lambda: defaultdict(list))
     extras: dict[int, list[Cell]] = field(default_factory=lambda: defaultdict(list))
+    slot_of: dict[Cell, Slot] = field(default_factory=dict)  # of placed and altered cells
     altered: set[Cell] = field(default_factory=set)  # the extras that are edited course cells
     repairs: list[str] = field(default_factory=list)
 
@@ -34,16 +35,12 @@ class Work:
         return "\n\n".join(cell.source for cell in self.answer_cells(slot))
 
     def is_given(self, cell: Cell) -> bool:
-        return squeeze(cell.source) in self.template.by_text
+        return cell.squeezed in self.template.by_text
 
     @property
     def own_text(self) -> list[str]:
         """All that the student wrote, to tell two copies of a notebook apart."""
-        return [
-            squeeze(cell.source)
-            for cell in self.cells
-            if not self.is_given(cell) and cell.source.strip()
-        ]
+        return [cell.squeezed for cell in self.cells if cell.squeezed and not self.is_given(cell)]
 
     def may_answer_elsewhere(self, slot: Slot) -> bool:
         """Whether the answer to a question whose own cell is blank could be in another cell."""
@@ -53,8 +50,14 @@ class Work:
         number = slot.label.strip("*_# ").rpartition(" ")[2]
         naming = re.compile(rf"(?<![\d.]){re.escape(number)}(?!\d)")
         own_code = [c.source for c in self.cells if c.kind == "code" and not self.is_given(c)]
+        written = [self.answer_cells(other) for other in self.template.answers if other.is_written]
+        heading = squeeze(slot.label.strip("*_# "))
+        has_own_heading = sum(other.label == slot.label for other in self.template.answers) == 1
         return (
             bool(self.extras[slot.index - 1] or self.extras[slot.index])
+            # Its cell is gone or another question has several, so a cell may be misplaced.
+            or any(len(cells) > (1 if self.placed[slot.index] else 0) for cells in written)
+            or bool(heading and has_own_heading and any(heading in t for t in self.own_text))
             or any(cell.kind == "markdown" or PROSE.search(cell.source) for cell in extras)
             or bool(number and any(map(naming.search, own_code)))
         )
@@ -74,6 +77,7 @@ def align(notebook: Notebook, template: Template) -> Work:
             continue
         anchor = slot.index
         taken.add(anchor)
+        work.slot_of[cell] = slot
         if _is_written_on(cell, slot):
             work.altered.add(cell)
             work.extras[anchor].append(cell)
@@ -84,35 +88,66 @@ def align(notebook: Notebook, template: Template) -> Work:
 
 
 def _recognise_all(cells: list[Cell], template: Template) -> list[Slot | None]:
+    """A cell's own metadata decides. Its text is read only for a slot that has no such cell."""
+    named = [
+        template.by_grade_id.get(cell.grade_id) or template.by_cell_id.get(cell.cell_id)
+        for cell in cells
+    ]
+    _follow_copies(cells, named, template)
+    filled = {
+        slot
+        for cell, slot in zip(cells, named, strict=True)
+        if slot and slot.grade_id and not (slot.role == "answer" and slot.is_blank(cell.source))
+    }
     recognised: list[Slot | None] = []
     anchor = -1
-    for cell in cells:
-        slot = _recognise(cell, anchor, template)
+    for cell, slot in zip(cells, named, strict=True):
+        if slot is None:
+            fitting = template.by_text.get(cell.squeezed) or _answered_by(cell, template)
+            vacant = [candidate for candidate in fitting if candidate not in filled]
+            slot = vacant[0] if len(fitting) == len(vacant) == 1 else _next_of(vacant, anchor, cell)
         recognised.append(slot)
         anchor = slot.index if slot else anchor
     return recognised
 
 
-def _recognise(cell: Cell, anchor: int, template: Template) -> Slot | None:
-    # A student may copy one answer cell to start the next, metadata and all, so content decides.
-    for slot in template.answers:
-        if slot.label and _starts_with_label(cell.source, slot.label):
+def _follow_copies(cells: list[Cell], named: list[Slot | None], template: Template) -> None:
+    """A student may copy one answer cell to start the next, metadata and all."""
+    copies = Counter(named)
+    for position, (cell, slot) in enumerate(zip(cells, named, strict=True)):
+        if slot and slot.role == "answer" and copies[slot] > 1:
+            answered = _answered_by(cell, template)
+            if len(answered) == 1 and answered[0].kind == slot.kind:
+                copies[slot] -= 1
+                copies[answered[0]] += 1
+                named[position] = answered[0]
+
+
+def _answered_by(cell: Cell, template: Template) -> list[Slot]:
+    """The questions whose label heads the cell, or else whose function it defines."""
+    labelled = [slot for slot in template.answers if _starts_with_label(cell, slot.label)]
+    if labelled:
+        longest = max(len(slot.label) for slot in labelled)  # "Answer 1b" begins like "Answer 1"
+        return [slot for slot in labelled if len(slot.label) == longest]
+    names = defined_names(cell.source)
+    return [slot for slot in template.answers if slot.names & names]
+
+
+def _next_of(slots: list[Slot], anchor: int, cell: Cell) -> Slot | None:
+    """Of several slots that fit a cell, only its place can tell which is meant."""
+    for slot in slots:
+        # A label that all questions share says nothing of a cell further away.
+        shares_label = slot.is_written and not slot.is_blank(cell.source)
+        if slot.index == anchor + 1 or (slot.index > anchor and not shares_label):
             return slot
-    known = template.by_grade_id.get(cell.grade_id) or template.by_cell_id.get(cell.cell_id)
-    if known is None and (twins := template.by_text.get(squeeze(cell.source))):
-        return next((twin for twin in twins if twin.index > anchor), twins[-1])
-    names = defined_names(cell.source) if cell.kind == "code" else set()
-    if known and (known.role != "answer" or known.names & names):
-        return known
-    owners = [slot for slot in template.answers if slot.names & names]
-    if len(owners) > 1:  # several questions ask for this name, so only its place can tell
-        owners = [slot for slot in owners if slot.index > anchor]
-    return owners[0] if owners else known
+    return None
 
 
-def _starts_with_label(source: str, label: str) -> bool:
+def _starts_with_label(cell: Cell, label: str) -> bool:
     words = re.escape(label.strip("*_# "))
-    return bool(re.match(rf"[\s*_#]*{words}(?![.]?\d)", source, re.I))
+    if not words or cell.kind == "code":  # there, a line such as `# Answer: ...` is a comment
+        return label.startswith("*") and cell.source.startswith(label)
+    return bool(re.match(rf"[\s*_#]*{words}(?![.]?\d)", cell.source, re.I))
 
 
 def _by_position(cell: Cell, anchor: int, taken: set[int], template: Template) -> Slot | None:
@@ -122,16 +157,17 @@ def _by_position(cell: Cell, anchor: int, taken: set[int], template: Template) -
     is_vacant = following and following.role == "answer" and following.index not in taken
     if following and is_vacant and following.kind in (cell.kind, "markdown"):
         return following
-    for slot in (here, following):
-        if slot and slot.role == "answer" and slot.kind == cell.kind == "markdown":
-            return slot
-    return None
+    beside = [slot for slot in (here, following) if slot and slot.is_written]
+    if cell.kind != "markdown" or len(beside) != 1:
+        return None
+    labelled = [slot for slot in _answered_by(cell, template) if slot.is_written]
+    return beside[0] if not labelled or labelled == beside else None
 
 
 def _is_written_on(cell: Cell, slot: Slot) -> bool:
     """Whether a cell that was not the student's to change differs from the course's."""
-    is_theirs = slot.role == "answer" or (slot.kind == "code" and not slot.grade_id)
-    return not is_theirs and squeeze(cell.source) != squeeze(slot.released)
+    is_theirs = slot.role == "answer" or (slot.kind == "code" and not slot.is_locked)
+    return not is_theirs and cell.squeezed != slot.squeezed
 
 
 def _repairs(notebook: Notebook, work: Work, recognised: list[Slot | None]) -> list[str]:
@@ -141,10 +177,9 @@ def _repairs(notebook: Notebook, work: Work, recognised: list[Slot | None]) -> l
     has_metadata = any(cell.grade_id for cell in notebook.cells)
     if graded and not has_metadata:
         repairs.append("The notebook had lost its metadata; answers were found by their content.")
+    pairs = list(zip(notebook.cells, recognised, strict=True))
     for slot in graded:
-        cells = [
-            cell for cell, found in zip(notebook.cells, recognised, strict=True) if found is slot
-        ]
+        cells = [cell for cell, found in pairs if found is slot]
         what = f"The {slot.role.replace('given', 'locked')} cell {slot.grade_id}"
         if not cells:
             if has_metadata or not work.placed[slot.index]:

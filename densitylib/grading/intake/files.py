@@ -17,6 +17,8 @@ MAX_FILES = 500
 @dataclass
 class Submission:
     works: dict[str, Work] = field(default_factory=dict)  # by lesson name
+    notebook_files: dict[str, Path] = field(default_factory=dict)  # by path in the submission
+    places: dict[str, str] = field(default_factory=dict)  # that path, by lesson name
     other_files: dict[str, Path] = field(default_factory=dict)
     repairs: list[str] = field(default_factory=list)
     review: str = ""
@@ -58,8 +60,10 @@ def take_in(folder: Path, templates: Sequence[Template], notebook_mb: int) -> Su
         )
         if _likeness(best, name):
             candidates[best.template.lesson.name][name] = best
+            submission.notebook_files[name] = path
         else:
             unusable[name] = f"{name} is not this assignment's notebook"
+            submission.other_files[name] = path
     handed_in_some = any(candidates.values())
     for template in templates:
         found = candidates[template.lesson.name]
@@ -123,6 +127,7 @@ def _accept(submission: Submission, template: Template, found: dict[str, Work]) 
         return
     name = expected if expected in worked else next(iter(worked))
     submission.works[template.lesson.name] = worked[name]
+    submission.places[template.lesson.name] = name
     if name != expected:
         submission.repairs.append(f"{name} was graded as {expected}.")
     submission.repairs += worked[name].repairs

@@ -4,6 +4,7 @@ import codecs
 import json
 import re
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -23,6 +24,10 @@ class Cell:
     grade_id: str = ""
     outputs: list[Any] = field(default_factory=list)
     attachments: dict[str, Any] = field(default_factory=dict)
+
+    @cached_property
+    def squeezed(self) -> str:
+        return squeeze(self.source)
 
 
 @dataclass(frozen=True)
@@ -55,6 +60,11 @@ def read(path: Path, limit_mb: int) -> Notebook:
         raise Unreadable(f"has more than {MAX_TEXT:,} characters of code and text")
     kernel = _get(_get(_get(content, "metadata", dict), "kernelspec", dict), "name", str)
     return Notebook(cells, kernel, data.startswith(codecs.BOM_UTF8))
+
+
+def squeeze(text: str) -> str:
+    """The text without white space, which editors change freely."""
+    return "".join(text.split())
 
 
 def text(value: Any) -> str | None:

@@ -8,17 +8,12 @@ from typing import Literal
 from nbformat import NotebookNode
 from nbgrader import utils
 
-from densitylib.assignments.lesson import Lesson, grade_id, without_secrets
+from densitylib.assignments.lesson import Lesson, grade_id
+from densitylib.assignments.markers import Markers
+from densitylib.grading.intake.notebooks import squeeze
 
 Role = Literal["given", "answer", "test", "task"]
-STUBS = {"code": "# YOUR CODE HERE\nraise NotImplementedError()", "markdown": "YOUR ANSWER HERE"}
-SOLUTION = re.compile(r"^([ \t]*)[^\n]*BEGIN SOLUTION.*?END SOLUTION[^\n]*", re.M | re.S)
 DEFINITION = re.compile(r"^(?:def|class) +(\w+)|^(\w+) *= *lambda\b", re.M)
-
-
-def squeeze(text: str) -> str:
-    """Editors change white space freely."""
-    return "".join(text.split())
 
 
 def defined_names(source: str) -> set[str]:
@@ -33,6 +28,7 @@ class Slot:
     cell: NotebookNode
     role: Role
     released: str
+    markers: Markers
 
     @cached_property
     def grade_id(self) -> str:
@@ -43,6 +39,15 @@ class Slot:
         return "code" if self.cell.cell_type == "code" else "markdown"
 
     @cached_property
+    def squeezed(self) -> str:
+        return squeeze(self.released)
+
+    @cached_property
+    def is_locked(self) -> bool:
+        """Whether the course's text of this cell stands, whatever the student's copy says."""
+        return bool(utils.is_locked(self.cell))
+
+    @cached_property
     def points(self) -> float | None:
         """None for a cell that is not graded."""
         graded = utils.is_grade(self.cell) or utils.is_task(self.cell)
@@ -51,8 +56,18 @@ class Slot:
     @cached_property
     def label(self) -> str:
         """The line that heads a written answer, such as **Answer 5.1**."""
-        head = self.released.partition(STUBS["markdown"])[0].strip()
-        return head if self.role == "answer" and self.kind == "markdown" else ""
+        region = self.markers.solution_region.search(self.cell.source)
+        return self.cell.source[: region.start()].strip() if region and self.is_written else ""
+
+    @property
+    def is_written(self) -> bool:
+        """Whether this is the cell of a written answer."""
+        return (self.role, self.kind) == ("answer", "markdown")
+
+    @cached_property
+    def model(self) -> str:
+        """The cell's text with the solution in it."""
+        return self.markers.without_delimiters(self.cell.source).rstrip("\n")
 
     @cached_property
     def names(self) -> set[str]:
@@ -61,32 +76,29 @@ class Slot:
         )
 
     def is_blank(self, text: str) -> bool:
-        return squeeze(text) in (
-            "",
-            squeeze(self.released),
-            squeeze(self.label),
-            squeeze(STUBS[self.kind]),
-        )
+        return squeeze(text) in self._blank_texts
+
+    @cached_property
+    def _blank_texts(self) -> set[str]:
+        return {"", *map(squeeze, (self.released, self.label, self.markers.stub(self.kind)))}
 
 
 class Template:
     def __init__(self, lesson: Lesson) -> None:
         self.lesson = lesson
-        self.slots = [_slot(index, cell) for index, cell in enumerate(lesson.notebook.cells)]
+        self.slots = [
+            _slot(index, cell, lesson.markers) for index, cell in enumerate(lesson.notebook.cells)
+        ]
         self.answers = [slot for slot in self.slots if slot.role == "answer"]
         self.by_grade_id = {slot.grade_id: slot for slot in self.slots if slot.grade_id}
         self.by_cell_id = {slot.cell["id"]: slot for slot in self.slots if "id" in slot.cell}
         self.by_text: dict[str, list[Slot]] = {}
         for slot in self.slots:
-            self.by_text.setdefault(squeeze(slot.released), []).append(slot)
+            self.by_text.setdefault(slot.squeezed, []).append(slot)
 
 
-def _slot(index: int, cell: NotebookNode) -> Slot:
+def _slot(index: int, cell: NotebookNode, markers: Markers) -> Slot:
     if utils.is_solution(cell):
-        stub = STUBS["code" if cell.cell_type == "code" else "markdown"]
-        released, regions = SOLUTION.subn(
-            lambda found: "\n".join(found[1] + line for line in stub.splitlines()), cell.source
-        )
-        return Slot(index, cell, "answer", released if regions else stub)
+        return Slot(index, cell, "answer", markers.with_stubs(cell.source, cell.cell_type), markers)
     role: Role = "task" if utils.is_task(cell) else "test" if utils.is_grade(cell) else "given"
-    return Slot(index, cell, role, without_secrets(cell.source))
+    return Slot(index, cell, role, markers.without_secrets(cell.source), markers)

@@ -1,7 +1,9 @@
 """From one student's folder to their result and their marked notebooks."""
 
+import logging
+import shutil
+import tempfile
 from dataclasses import dataclass
-from functools import partial
 from pathlib import Path
 
 from nbformat import NotebookNode
@@ -10,32 +12,26 @@ from densitylib.assignments.directory import START_PAGE, Assignment
 from densitylib.errors import UserError
 from densitylib.grading.digests import file_digest
 from densitylib.grading.intake.alignment import Work
-from densitylib.grading.intake.files import Submission, take_in
-from densitylib.grading.intake.programs import Code
-from densitylib.grading.intake.statements import split
+from densitylib.grading.intake.files import Submission, submitted_files, take_in
 from densitylib.grading.intake.template import Template
-from densitylib.grading.judge.exercises import ExerciseJudge
 from densitylib.grading.judge.items import lesson_items
-from densitylib.grading.judge.plain_tests import NotebookRun
+from densitylib.grading.judge.notebook import Judged, NotebookJudge
+from densitylib.grading.judge.oracle import Oracle
 from densitylib.grading.marked.notebook import marked_notebook
 from densitylib.grading.results import Item, Result
-from densitylib.grading.sandbox.workers import Sandbox, Worker
+from densitylib.grading.running.folder import Folder
+from densitylib.grading.running.run import Stage, Unrunnable
+from densitylib.grading.running.script import Outline
+from densitylib.grading.sandbox.limits import MEGABYTE
+from densitylib.grading.sandbox.shared import Sandbox
+from densitylib.grading.sandbox.workers import MachineFailure
 
 PHOTOS = (".png", ".jpg", ".jpeg")
-DOCUMENTS = (
-    *PHOTOS,
-    ".heic",
-    ".pdf",
-    ".doc",
-    ".docx",
-    ".odt",
-    ".pages",
-    ".rtf",
-    ".tex",
-    ".txt",
-    ".md",
-)
+DOCUMENTS = (*PHOTOS, *".heic .pdf .doc .docx .odt .pages .rtf .tex .txt .md".split())  # noqa: SIM905
 HANDED_OUT = ("requirements.txt", START_PAGE)
+LOG_FILE = "grading.log"
+
+log = logging.getLogger("densitylib.grading")
 
 
 @dataclass(frozen=True)
@@ -43,17 +39,6 @@ class Graded:
     result: Result
     notebooks: dict[str, NotebookNode]  # by file name
     photos: dict[str, Path]  # handed in beside them, for a written answer to show
-
-
-class _LessonCode:
-    """The course's own code in a lesson: what students are given, and the solutions."""
-
-    def __init__(self, template: Template) -> None:
-        exercises = template.lesson.keys
-        code = [slot for slot in template.slots if slot.kind == "code"] if exercises else []
-        self.given = [s for slot in code if slot.role == "given" for s in split(slot.released)]
-        answers = [split(slot.cell.source) for slot in code if slot.role == "answer"]
-        self.solutions = Code(self.given, answers, exercises)
 
 
 class Grader:
@@ -66,30 +51,74 @@ class Grader:
                 raise UserError(f"{lesson.path} is in {language}, and only Python can be graded.")
         self.sandbox = sandbox
         self.templates = [Template(lesson) for lesson in assignment.lessons]
-        self._code = {template.lesson.name: _LessonCode(template) for template in self.templates}
         self._support = {
             path.relative_to(assignment.folder).as_posix(): path
             for path in assignment.support_files
         }
+        self._outlines = [Outline(template) for template in self.templates]
+        self._oracles = {
+            outline: Oracle(outline, sandbox, Folder(self._support)) for outline in self._outlines
+        }
 
     def grade(self, folder: Path) -> Graded:
         try:
-            return self._grade(take_in(folder, self.templates, self.sandbox.limits.notebook_mb))
+            submission = take_in(folder, self.templates, self.sandbox.limits.notebook_mb)
+            return self._assemble(submission, self._judge(submission))
         except UserError:
             raise  # the course or the machine is at fault, so no submission can be graded
         except Exception as error:  # one submission must never stop the class
-            reason = f"The grader failed on this submission ({type(error).__name__}: {error})."
-            return self._grade(Submission(review=reason))
+            log.exception("Grading %s failed.", folder)
+            reason = (
+                f"The grader failed on this submission ({type(error).__name__}). "
+                f"{LOG_FILE} has the details."
+            )
+            return self._assemble(Submission(review=reason), {})
 
-    def _grade(self, submission: Submission) -> Graded:
+    def _judge(self, submission: Submission) -> dict[Outline, Judged]:
+        """A failure of the machine gets one more try, and then puts the work under review."""
+        for _ in range(2):
+            try:
+                return {} if submission.review else self._judge_notebooks(submission)
+            except Unrunnable as reason:
+                submission.review = str(reason)
+                return {}
+            except MachineFailure as failure:
+                cause = str(failure)
+            except OSError as error:
+                cause = f"The grading machine failed: {error.strerror or error}."
+        submission.review = f"{cause} Grade again."
+        return {}
+
+    def _judge_notebooks(self, submission: Submission) -> dict[Outline, Judged]:
+        judged = {}
+        given = dict(self._support)
+        with tempfile.TemporaryDirectory(dir=self.sandbox.scratch) as shelf:
+
+            def keep_files(folder: Path) -> None:
+                for name, path in submitted_files(folder).items():
+                    copy = Path(tempfile.mkdtemp(dir=shelf), path.name)
+                    given[name] = Path(shutil.copy(path, copy))
+
+            for position, outline in enumerate(self._outlines):
+                lesson = outline.template.lesson
+                work = submission.works[lesson.name]
+                if not work.cells:
+                    continue
+                code = "\n".join(cell.source for cell in work.cells if cell.kind == "code")
+                # As in nbgrader, a notebook finds the files that earlier ones wrote. But those may
+                # hold hidden cases, so a lesson, whose errors are quoted, does not.
+                files = self._support if lesson.keys else given
+                folder = Folder.of(submission, lesson.name, code, files, self.sandbox.limits)
+                stage = Stage(self.sandbox, folder)
+                is_followed = any(not later.keys for later in self._outlines[position + 1 :])
+                judge = NotebookJudge(outline, work, stage, self._oracles[outline])
+                judged[outline] = judge.judge(keep_files if is_followed else None)
+        return judged
+
+    def _assemble(self, submission: Submission, judged: dict[Outline, Judged]) -> Graded:
         limits = self.sandbox.limits
-        small = {
-            name: path
-            for name, path in submission.other_files.items()
-            if path.stat().st_size <= limits.file_mb * 2**20
-        }
-        new_worker = partial(Worker, self.sandbox, small | self._support)
-        result = Result(repairs=submission.repairs, review=submission.review)
+        repairs = [repair for each in judged.values() for repair in each.repairs]
+        result = Result(repairs=submission.repairs + repairs, review=submission.review)
         documents = {
             name: file_digest(path)
             for name, path in submission.other_files.items()
@@ -98,14 +127,11 @@ class Grader:
             and path.name not in HANDED_OUT
         }
         notebooks = {}
-        for template in self.templates:
-            lesson, own = template.lesson, self._code[template.lesson.name]
-            work = submission.works.get(lesson.name) or Work(template)
-            code = Code.of(work, own.given)
-            judge = ExerciseJudge(code, own.solutions, limits, new_worker)
-            verdicts = judge.judge_all(lesson.keys)
-            runs = NotebookRun(limits, new_worker).run(work) if work.cells else {}
-            items = list(lesson_items(work, code, verdicts, runs, documents))
+        for outline in self._outlines:
+            lesson = outline.template.lesson
+            work = submission.works.get(lesson.name) or Work(outline.template)
+            found = judged.get(outline, Judged())
+            items = list(lesson_items(work, found, documents))
             if submission.review:
                 items = [
                     Item(i.notebook, i.cell, i.kind, i.title, i.max_points, exercise=i.exercise)
@@ -113,7 +139,11 @@ class Grader:
                 ]
             result.items += items
             notebooks[lesson.path.name] = marked_notebook(
-                work, items, runs, result, list(documents), limits.output_kb
+                work, items, found.runs, result, list(documents), limits.output_kb
             )
-        photos = {name: path for name, path in small.items() if path.suffix.lower() in PHOTOS}
+        photos = {
+            name: path
+            for name, path in submission.other_files.items()
+            if path.suffix.lower() in PHOTOS and path.stat().st_size <= limits.file_mb * MEGABYTE
+        }
         return Graded(result, notebooks, photos)

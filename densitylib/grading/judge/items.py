@@ -5,10 +5,12 @@ import re
 from collections.abc import Iterator
 
 from densitylib.assignments.lesson import checking_cell_id
+from densitylib.exercises.scoring import no_points
 from densitylib.grading.intake.alignment import Work
-from densitylib.grading.intake.programs import Code
-from densitylib.grading.intake.template import Slot, squeeze
+from densitylib.grading.intake.notebooks import squeeze
+from densitylib.grading.intake.template import Slot
 from densitylib.grading.judge.exercises import Verdict
+from densitylib.grading.judge.notebook import Judged
 from densitylib.grading.judge.plain_tests import CellRun
 from densitylib.grading.results import Item
 
@@ -16,29 +18,25 @@ HEADING = re.compile(r"^#+ +(.+)$", re.M)
 POINTS_IN_HEADING = re.compile(r" *\([\d.]+ points?\)$")
 
 
-def lesson_items(
-    work: Work,
-    code: Code,
-    verdicts: dict[str, Verdict],
-    runs: dict[int, CellRun],
-    documents: dict[str, str],
-) -> Iterator[Item]:
+def lesson_items(work: Work, judged: Judged, documents: dict[str, str]) -> Iterator[Item]:
     """`documents` has the digest of each other file that could hold a written answer."""
-    exercises = {checking_cell_id(name): name for name in verdicts}
+    keys = work.template.lesson.keys
+    exercises = {checking_cell_id(name): name for name in keys}
     heading, question, tested_code = "", "", ""
     for slot in work.template.slots:
         if slot.role in ("given", "task") and slot.kind == "markdown":
             heading = (HEADING.findall(slot.released) or [heading])[-1]
             question = HEADING.split(slot.released)[-1].strip()
-        if slot.role == "given" or slot.grade_id in verdicts:
+        if slot.role == "given" or slot.grade_id in keys:
             continue
         title = POINTS_IN_HEADING.sub("", heading) or slot.grade_id
         item = Item(work.template.lesson.name, slot.grade_id, "test", title, slot.points)
         evidence = ""
         if name := exercises.get(slot.grade_id):
-            _fill_exercise(item, name, code, verdicts[name])
+            unwritten = Verdict(no_points(keys[name], f"{name} is not written."), "")
+            _fill_exercise(item, name, judged.verdicts.get(name, unwritten))
         elif slot.role == "test":
-            _fill_test(item, slot, runs.get(slot.index, CellRun(failure="was not run")))
+            _fill_test(item, slot, judged.runs.get(slot.index, CellRun(failure="was not run")))
             evidence = tested_code
         elif slot.role == "task":
             item.kind, item.question = "task", question
@@ -61,9 +59,9 @@ def lesson_items(
         yield item
 
 
-def _fill_exercise(item: Item, name: str, code: Code, verdict: Verdict) -> None:
+def _fill_exercise(item: Item, name: str, verdict: Verdict) -> None:
     score = verdict.score
-    item.kind, item.exercise, item.answer = "exercise", name, code.own_source(name)
+    item.kind, item.exercise, item.answer = "exercise", name, verdict.answer
     item.points = None if verdict.review else score.points
     item.groups, item.observation = list(score.groups), score.observation
     item.hint, item.mistake = score.hint, score.mistake

@@ -1,128 +1,125 @@
-"""Test cells that an instructor wrote with ordinary asserts. They run in notebook order."""
+"""Judging the test cells that an instructor wrote with ordinary asserts."""
 
-from collections.abc import Collection
-from contextlib import ExitStack, suppress
 from dataclasses import dataclass, field
-from typing import Any
 
 from densitylib.exercises.scoring import error_kind
-from densitylib.grading.intake.alignment import Work
-from densitylib.grading.intake.script import Step, script
-from densitylib.grading.intake.statements import as_python
 from densitylib.grading.intake.template import Slot
-from densitylib.grading.judge.attempt import NewWorker, checked
-from densitylib.grading.sandbox.limits import Limits
-from densitylib.grading.sandbox.workers import Stopped, Worker
-
-MAX_STOPS = 8
+from densitylib.grading.judge import causes
+from densitylib.grading.running import syntax
+from densitylib.grading.running.reports import Report
+from densitylib.grading.running.run import Run, Stage
+from densitylib.grading.running.script import CatchUp, Code, Outline, Script, Step
 
 
 @dataclass
 class CellRun:
+    """A graded code cell's result, as a marker sees it."""
+
     points: float = 0
     failure: str = ""  # for the student, so it names only the kind of error
     review: str = ""
     text: str = ""  # for the instructor
-    pictures: list[Any] = field(default_factory=list)
+    pictures: list[str] = field(default_factory=list)
 
 
-class NotebookRun:
-    """Runs statement by statement. One that hangs or crashes is left out, and the rest replayed."""
+class PlainJudge:
+    """Keeps the best run of each test, and what the cells that a person marks have shown."""
 
-    def __init__(self, limits: Limits, new_worker: NewWorker) -> None:
-        self.limits, self.new_worker = limits, new_worker
-        self._worker: Worker | None = None
-        self._history: list[tuple[str, Collection[str]]] = []
-        self._code = ""
-        self._stops = 0
-        self._missing_module = ""
-        self._cleanup = ExitStack()
+    def __init__(self, outline: Outline, stage: Stage) -> None:
+        self.outline, self.stage = outline, stage
+        self.runs: dict[int, CellRun] = {}  # by slot index
+        self._lacking: dict[Slot, set[str]] = {}
 
-    def run(self, work: Work) -> dict[int, CellRun]:
-        """By slot index."""
-        steps = script(work)
-        runs: dict[int, CellRun] = {}
-        # Any cell may draw or use a magic.
-        self._code = "\n".join(
-            ["plot ipython", *(s.source for step in steps for s in step.statements)]
-        )
-        with self._cleanup:
-            for step in steps:
-                slot = step.slot
-                run = self._test(slot) if slot and slot.role == "test" else self._cell(step)
-                run.pictures = self._close_figures(draw=bool(slot and slot.points is not None))
-                if slot:
-                    runs[slot.index] = run
-        return runs
+    @property
+    def wrong(self) -> list[Slot]:
+        return [slot for slot in self.outline.tests if self.runs[slot.index].points != slot.points]
 
-    def _cell(self, step: Step) -> CellRun:
-        texts = [
-            statement.error or self._execute(statement.source, step.guarded & statement.binds).text
-            for statement in step.statements
+    def see(self, run: Run, step: Code) -> None:
+        """Take note of a step that `run` has just come to."""
+        slot = step.slot
+        if slot is None or slot.points is None:
+            return
+        known = self.runs.get(slot.index)
+        if not step.test:
+            run.reach()
+            self.runs[slot.index] = known or _shown(run.reports[step])
+        elif known is None or known.points != slot.points:
+            run.reach()
+            judged = self._judge(run, slot, run.reports[step])
+            # On a tie the later run stands, since an accident no longer hides the cause.
+            self.runs[slot.index] = known if known and known.points > judged.points else judged
+
+    def try_with_cells_below(self, script: Script) -> list[Slot]:
+        """Run a test again if what it lacked is defined further down. Returns those that gain."""
+        gained = []
+        for slot in self.wrong:
+            position = next(i for i, s in enumerate(script.steps) if _is_test(s, slot))
+            above, test = script.steps[:position], script.steps[position]
+            below = self._own_cells(script.steps[position + 1 :], slot)
+            if any(syntax.may_bind(s.source, name) for s in below for name in self._lacking[slot]):
+                before = self.runs[slot.index]
+                steps = [*above, *below, CatchUp(), test]
+                with Run(self.stage, Script(steps, True, script.unreadable)) as run:
+                    list(run)
+                    assert isinstance(test, Code)
+                    self.see(run, test)
+                gained += [slot] if self.runs[slot.index].points > before.points else []
+        return gained
+
+    def _own_cells(self, steps: list[Step], test: Slot) -> list[Code]:
+        """But no answer to a later question that is itself about a name which the test uses."""
+        tested = syntax.words(test.cell.source) | self._lacking[test]
+        return [
+            step
+            for step in steps
+            if isinstance(step, Code) and step.is_students
+            if not (step.slot and _solution_binds(step.slot, tested))
         ]
-        return CellRun(text="".join(texts))
 
-    def _close_figures(self, draw: bool) -> list[Any]:
-        with suppress(Stopped):
-            if self._worker:
-                self._worker.send(do="figures", draw=draw)
-                if isinstance(pictures := self._worker.receive().get("pictures"), list):
-                    return pictures
-        return []
-
-    def _test(self, slot: Slot) -> CellRun:
+    def _judge(self, run: Run, slot: Slot, report: Report) -> CellRun:
         assert slot.points is not None
-        if self._stops >= MAX_STOPS:
-            return CellRun(
-                review=f"The notebook hung or crashed {MAX_STOPS} times before {slot.grade_id}."
-            )
-        run = self._execute(as_python(slot.cell.source), worth=slot.points)
-        if run.failure.endswith(("NameError", "ModuleNotFoundError")) and self._missing_module:
-            run.review = f"{slot.grade_id} may fail only because the grader lacks a module."
-            run.text += f"\n{self._missing_module}"
-        return run
-
-    def _execute(self, source: str, guarded: Collection[str] = (), worth: float = 0) -> CellRun:
-        if self._stops >= MAX_STOPS:
-            return CellRun()
-        try:
-            if self._worker is None or self._worker.stopped_because:
-                self._worker = self._cleanup.enter_context(self.new_worker(self._code))
-                for earlier in self._history:
-                    self._send(self._worker, *earlier)
-            reply = self._send(self._worker, source, guarded)
-            error = None if reply.get("error") is None else checked(reply["error"], self._worker)
-        except Stopped as reason:
-            self._stops += 1
-            return CellRun(failure=str(reason), text=f"This code {reason}.\n")
-        self._history.append((source, guarded))
-        text = str(reply.get("text", ""))
-        if error is None:
-            return CellRun(_credit(reply, worth), text=text)
-        # Colab's own module is imported out of habit, and no answer depends on it.
-        if error.culprit == "ModuleNotFoundError" and "'google" not in error.message:
-            self._missing_module = error.message
-        return CellRun(
-            failure=f"raised {error_kind(error)}",
-            text=f"{text}{error.culprit}: {error.message}\n{error.line}\n",
-        )
-
-    def _send(self, worker: Worker, source: str, guarded: Collection[str]) -> dict[str, Any]:
-        worker.allow(self.limits.cell_seconds, self.limits.cell_seconds)
-        worker.send(
-            do="execute",
-            source=source,
-            guarded=list(guarded),
-            output_limit=self.limits.output_kb * 1000,
-        )
-        return worker.receive()
+        judged = _shown(report)
+        failures = [*report.failures, *causes.origins(run, report.failures)]
+        self._lacking[slot] = {failure.lacks for failure in failures} - {""}
+        if report.stopped:
+            judged.failure = report.stopped
+        elif report.failures:
+            judged.failure = f"raised {error_kind(report.failures[0].kind)}"
+        elif report.complained:
+            judged.failure = "reported an error"
+        else:
+            judged.points = _credit(report, slot.points)
+        if judged.points != slot.points and not _is_unwritten(report):
+            doubt = causes.doubt(run, report.failures, [report.refusal])
+            judged.review = doubt and f"{slot.grade_id} may have failed only because {doubt}."
+        return judged
 
 
-def _credit(reply: dict[str, Any], worth: float) -> float:
+def _is_test(step: Step, slot: Slot) -> bool:
+    return isinstance(step, Code) and step.test is slot
+
+
+def _is_unwritten(report: Report) -> bool:
+    return any(failure.kind == "NotImplementedError" for failure in report.failures)
+
+
+def _solution_binds(slot: Slot, names: set[str]) -> bool:
+    tree = syntax.parse(slot.model)
+    if tree is None:
+        return any(syntax.may_bind(slot.model, name) for name in names)
+    return bool(names & syntax.assigned(tree))
+
+
+def _shown(report: Report) -> CellRun:
+    stopped = [f"This code {report.stopped}."] if report.stopped else []
+    text = report.text + "".join(f"{error}\n" for error in (*report.failures, *stopped))
+    return CellRun(text=text, pictures=report.pictures)
+
+
+def _credit(report: Report, worth: float) -> float:
     """As in nbgrader, a number at the end of a test cell is its partial credit."""
-    truth, number = reply.get("truth"), reply.get("number")
-    if truth is not None:
-        return worth if truth else 0
-    if not isinstance(number, float):
+    if report.truth is not None:
+        return worth if report.truth else 0
+    if report.number is None:
         return worth
-    return min(number, worth) if number > 0 else 0
+    return min(report.number, worth) if report.number > 0 else 0

@@ -1,7 +1,6 @@
 """The lesson with a student's answers in it, each test's result and each question's mark scheme."""
 
 import copy
-import re
 from collections.abc import Iterator
 from typing import Any
 
@@ -14,8 +13,6 @@ from densitylib.grading.intake.template import Slot
 from densitylib.grading.judge.plain_tests import CellRun
 from densitylib.grading.marked import safety
 from densitylib.grading.results import Item, Result
-
-MODEL_ANSWER = re.compile(r"BEGIN SOLUTION[^\n]*\n(.*?)[^\n]*END SOLUTION", re.S)
 
 RawCell = dict[str, Any]
 
@@ -37,7 +34,7 @@ def marked_notebook(
             _slot_cell(slot, work, by_cell.get(slot.grade_id), runs.get(slot.index), text_limit)
         )
         if slot.role == "answer" and slot.kind == "markdown":
-            model = "".join(MODEL_ANSWER.findall(slot.cell.source)) or slot.cell.source
+            model = "".join(slot.markers.solutions(slot.cell.source)) or slot.cell.source
             guide = _cell("markdown", _quote(f"**Model answer, for the marker**\n\n{model}"))
             cells.append(guide | {"attachments": slot.cell.get("attachments", {})})
         cells += [_extra(cell, text_limit) for cell in work.extras[slot.index]]

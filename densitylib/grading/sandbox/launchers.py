@@ -1,41 +1,59 @@
-"""Two ways to start a worker: forked and confined on Linux, or as a plain process anywhere."""
+"""Two ways to start a worker: forked from a server on Linux, or as a new Python anywhere.
 
+macOS takes the second way, since its numerical libraries are not safe to use after a fork.
+"""
+
+import json
 import os
+import platform
+import shutil
+import signal
 import socket
 import subprocess
 import sys
+import sysconfig
 import threading
 from contextlib import suppress
-from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 import psutil
 
 from densitylib.errors import UserError
-from densityworker.channel import Channel
+from densitylib.grading.sandbox.policy import Policy
 
 COMMAND = [sys.executable, "-P", "-m", "densityworker"]
 # Only what Python and Matplotlib's font cache need. The grader's tokens stay with the grader.
 INHERITED = """HOME USERPROFILE SYSTEMROOT WINDIR APPDATA LOCALAPPDATA XDG_CACHE_HOME MPLCONFIGDIR
-    LD_LIBRARY_PATH PYTHONPATH PYTHONHOME OPENBLAS_CORETYPE"""
+    LD_LIBRARY_PATH PYTHONPATH PYTHONHOME OPENBLAS_CORETYPE COMSPEC"""
 FIXED = {
-    "PATH": os.defpath,
-    "MPLBACKEND": "Agg",
+    "PATH": os.pathsep.join([sysconfig.get_path("scripts"), os.defpath]),
+    "MPLBACKEND": "module://densityworker.figures",
     "NBGRADER_EXECUTION": "autograde",
     "OMP_NUM_THREADS": "1",
     "OPENBLAS_NUM_THREADS": "1",
     "MKL_NUM_THREADS": "1",
+    "VECLIB_MAXIMUM_THREADS": "1",
+    "JOBLIB_MULTIPROCESSING": "0",  # it then gives the same results in one process
+    "PIP_NO_INDEX": "1",  # so that `!pip install` does not wait for a network
+    "PIP_CONFIG_FILE": os.devnull,
+    "GIT_CONFIG_NOSYSTEM": "1",
     "PYTHONHASHSEED": "0",
     "PYTHONUTF8": "1",
 }
 
+Streams = tuple[IO[bytes], IO[bytes]]  # from a worker, and to it
+
 
 def _environment() -> dict[str, str]:
-    return {name: os.environ[name] for name in INHERITED.split() if name in os.environ} | FIXED
+    inherited = {name: os.environ[name] for name in INHERITED.split() if name in os.environ}
+    bash = shutil.which("bash", path=os.defpath)
+    return inherited | FIXED | ({"SHELL": bash} if bash else {})
 
 
 class ForkServer:
-    def __init__(self, scratch: Path, confinement: dict[str, Any]) -> None:
+    """It starts importing libraries at once, so making it early hides that time."""
+
+    def __init__(self) -> None:
         self._lock = threading.Lock()
         self._control, theirs = socket.socketpair(socket.AF_UNIX, socket.SOCK_SEQPACKET)
         self._process = subprocess.Popen(
@@ -44,32 +62,38 @@ class ForkServer:
             stdin=subprocess.PIPE,
             stdout=subprocess.DEVNULL,
             env=_environment(),
-            cwd=scratch,
+            cwd="/",
             start_new_session=True,  # Ctrl-C is for the grader, which then shuts this down
         )
         theirs.close()
-        assert self._process.stdin
-        with self._process.stdin as setup:
-            Channel(setup, setup).send(scratch=str(scratch), confinement=confinement)
 
-    def start(self, modules: list[str]) -> tuple[int, Channel]:
+    def prepare(self, setup: dict[str, Any]) -> None:
+        assert self._process.stdin
+        with suppress(BrokenPipeError), self._process.stdin as pipe:  # `start` will report it
+            pipe.write(json.dumps(setup).encode() + b"\n")
+
+    def start(self, modules: list[str]) -> tuple[int, Streams]:
         ours, theirs = socket.socketpair()
         with ours, theirs:
-            pid = self._request(" ".join(modules).encode(), [theirs.fileno()])
-            return pid, Channel(ours.makefile("rb"), ours.makefile("wb"))
+            if pid := self._request(["start", *modules], [theirs.fileno()]):
+                return pid, (ours.makefile("rb"), ours.makefile("wb"))
+        raise OSError("no new process could be started")
+
+    def fatal_signal(self, pid: int) -> int:
+        return self._request(["status", str(pid)], [])
 
     def end(self, pid: int) -> None:
-        self._request(str(pid).encode(), [])
+        self._request(["end", str(pid)], [])
 
     def close(self) -> None:
         with self._lock:
             self._control.close()
         self._process.wait()
 
-    def _request(self, message: bytes, descriptors: list[int]) -> int:
+    def _request(self, words: list[str], descriptors: list[int]) -> int:
         with self._lock:
             try:
-                socket.send_fds(self._control, [message], descriptors)
+                socket.send_fds(self._control, [" ".join(words).encode()], descriptors)
                 return int(self._control.recv(32))
             except (OSError, ValueError) as error:
                 raise UserError(
@@ -80,8 +104,12 @@ class ForkServer:
 class PlainProcesses:
     def __init__(self) -> None:
         self._running: dict[int, subprocess.Popen[bytes]] = {}
+        self._setup = b""
 
-    def start(self, modules: list[str]) -> tuple[int, Channel]:
+    def prepare(self, setup: dict[str, Any]) -> None:
+        self._setup = json.dumps(setup).encode() + b"\n"
+
+    def start(self, modules: list[str]) -> tuple[int, Streams]:
         process = subprocess.Popen(
             COMMAND,
             stdin=subprocess.PIPE,
@@ -94,16 +122,32 @@ class PlainProcesses:
         )
         assert process.stdin and process.stdout
         self._running[process.pid] = process
-        return process.pid, Channel(process.stdout, process.stdin)
+        process.stdin.write(self._setup)
+        return process.pid, (process.stdout, process.stdin)
+
+    def fatal_signal(self, pid: int) -> int:
+        with suppress(KeyError, subprocess.TimeoutExpired):
+            return max(0, -self._running[pid].wait(0.5))
+        return 0
 
     def end(self, pid: int) -> None:
         if process := self._running.pop(pid, None):
             with suppress(psutil.Error):
                 for child in psutil.Process(pid).children(recursive=True):
                     child.kill()
+            if hasattr(os, "killpg"):
+                with suppress(OSError):
+                    os.killpg(pid, signal.SIGKILL)
             process.kill()
             process.wait()
 
     def close(self) -> None:
         for pid in list(self._running):
             self.end(pid)
+
+
+Launcher = ForkServer | PlainProcesses
+
+
+def launcher_for(policy: Policy) -> Launcher:
+    return ForkServer() if policy.confines and platform.system() == "Linux" else PlainProcesses()

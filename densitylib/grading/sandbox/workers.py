@@ -1,11 +1,14 @@
-"""Workers as the judge sees them, and the watchdog that stops one that overruns."""
+"""A worker as the judge sees it: starting it, talking to it, and stopping it when it overruns."""
 
 import dataclasses
+import os
 import shutil
+import signal
+import stat
 import sys
 import tempfile
 import threading
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, Self
@@ -13,12 +16,12 @@ from typing import Any, Self
 import psutil
 
 from densitylib.errors import UserError
-from densitylib.grading.sandbox.launchers import ForkServer, PlainProcesses
-from densitylib.grading.sandbox.limits import Limits
-from densitylib.grading.sandbox.policy import Policy, cannot_confine, reachable
+from densitylib.grading.sandbox import usage
+from densitylib.grading.sandbox.limits import MEGABYTE, Limits
+from densitylib.grading.sandbox.policy import cannot_confine
+from densitylib.grading.sandbox.shared import TICK_SECONDS, Sandbox, remove
+from densityworker.channel import Channel, encode
 
-TICK_SECONDS = 0.05
-MEGABYTE = 2**20
 CRASHED = "ended the Python process"
 # By a word that shows the need. Matplotlib must come before confinement, to find its font cache.
 SLOW_IMPORTS = {
@@ -29,87 +32,74 @@ SLOW_IMPORTS = {
     "optimize": "scipy.optimize",
     "integrate": "scipy.integrate",
     "plot": "matplotlib.pyplot",
+    "pylab": "matplotlib.pyplot",
+    "seaborn": "matplotlib.pyplot",
     "densitykit": "densitykit.demos",
-    "ipython": "IPython",
     "pandas": "pandas",
     "sklearn": "sklearn",
 }
 
 
 class Stopped(Exception):
-    """The worker is gone. The message says why, to follow the name of a function."""
+    """The worker is gone. The message says why, to follow the name of a function.
+
+    `refusal` names a limit that honest code could meet, as in `densityworker.refusals`.
+    """
+
+    def __init__(self, reason: str, refusal: str = "") -> None:
+        super().__init__(reason)
+        self.refusal = refusal
 
 
-class Sandbox:
-    """Starts workers for any number of threads, and leaves none behind."""
-
-    def __init__(self, policy: Policy, limits: Limits, secrets: Iterable[Path]) -> None:
-        self.policy, self.limits = policy, limits
-        self.scratch = Path(tempfile.mkdtemp(prefix="densitylib-"))
-        self.launcher: ForkServer | PlainProcesses = PlainProcesses()
-        if policy.confines:
-            if policy.user is not None:
-                self.scratch.chmod(0o711)
-            readable, listable = reachable(secrets)
-            sizes = {name: getattr(limits, name) for name in ("memory_mb", "file_mb", "processes")}
-            paths = {"readable": readable, "listable": listable}
-            self.launcher = ForkServer(self.scratch, paths | sizes | dataclasses.asdict(policy))
-        self.workers: set[Worker] = set()
-        self.closing = threading.Event()
-        self._watchdog = threading.Thread(target=self._watch, daemon=True)
-        self._watchdog.start()
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self.closing.set()
-        self._watchdog.join()
-        self.launcher.close()
-        _remove(self.scratch)
-
-    def _watch(self) -> None:
-        while not self.closing.wait(TICK_SECONDS):
-            for worker in list(self.workers):
-                with suppress(psutil.Error, UserError):
-                    worker.inspect()
+class MachineFailure(Exception):
+    """Something that no student's code did. The message is a sentence."""
 
 
 @dataclasses.dataclass
 class _Allowance:
     cpu_seconds: float
     wall_seconds: float
-    cpu_at_start: float
+    cpu_at_start: float | None = None  # read at the first inspection, which quick code never meets
     cpu_used: float = 0
     idle_seconds: float = 0
 
 
 class Worker:
-    """A process whose scratch folder has copies of `files`, with the libraries `code` mentions."""
+    """A process whose folder has copies of `files`, with the libraries that `code` mentions.
 
-    def __init__(self, sandbox: Sandbox, files: Mapping[str, Path], code: str = "") -> None:
+    It starts in `directory`, which like the files' names is relative to that folder.
+    """
+
+    def __init__(
+        self, sandbox: Sandbox, files: Mapping[str, Path], code: str = "", directory: str = "."
+    ) -> None:
         if sandbox.closing.is_set():
             raise UserError("Grading was interrupted.")
         self._sandbox = sandbox
-        self._scratch = Path(tempfile.mkdtemp(dir=sandbox.scratch))
-        for name, source in files.items():
-            (self._scratch / name).parent.mkdir(parents=True, exist_ok=True)
-            shutil.copyfile(source, self._scratch / name)
-        self._allowance: _Allowance | None = None
         self._ending = threading.Lock()
-        self.stopped_because = ""
-        modules = [module for word, module in SLOW_IMPORTS.items() if word in code]
-        self._launched, self._channel = sandbox.launcher.start(modules)
+        self.stopped: Stopped | None = None
+        self._home = Path(tempfile.mkdtemp(dir=sandbox.scratch))
+        self.directory = self._home / "work" / directory
+        modules = sorted({module for word, module in SLOW_IMPORTS.items() if word in code})
         try:
-            self.send(scratch=str(self._scratch), modules=modules)
+            self._disk_allowed = self._copy_in(files) + sandbox.limits.disk_mb * MEGABYTE
+            self._launched, streams = sandbox.launcher.start(modules)
+        except OSError:
+            remove(self._home)
+            raise
+        self._channel = Channel(*streams)
+        try:
+            self.send(home=str(self._home), directory=str(self.directory), modules=modules)
             ready = self.receive()
-        except Stopped as error:  # before any student's code ran, so it is nobody's grade
-            raise UserError("A worker could not start. Check that memory is not short.") from error
+        except Stopped as error:
+            self.close()
+            raise MachineFailure("A worker could not start; memory may be short.") from error
         if ready["obstacle"]:
+            self.close()
             raise cannot_confine(ready["obstacle"])
         # On Windows, the Python of a virtual environment is a child of the process launched.
         self._process = psutil.Process(ready["pid"])
-        self._memory_at_start = self._process.memory_info().rss
+        self._memory_allowed = self._process.memory_info().rss + sandbox.limits.memory_mb * MEGABYTE
         self.allow(sandbox.limits.cpu_seconds, sandbox.limits.wall_seconds)
         sandbox.workers.add(self)
 
@@ -121,70 +111,96 @@ class Worker:
 
     def allow(self, cpu_seconds: float, wall_seconds: float) -> None:
         """Restart the clock."""
-        with suppress(psutil.Error):
-            self._allowance = _Allowance(cpu_seconds, wall_seconds, _cpu_time(self._process))
+        self._allowance = _Allowance(cpu_seconds, wall_seconds)
 
     def send(self, **message: Any) -> None:
+        self.send_encoded(encode(**message))
+
+    def send_encoded(self, line: bytes) -> None:
         try:
-            self._channel.send(**message)
+            self._channel.send_encoded(line)
         except (OSError, ValueError):
-            raise self.stop(CRASHED) from None
+            raise self._hung_up() from None
 
     def receive(self) -> dict[str, Any]:
         try:
-            return self._channel.receive()
+            while "signal" in (message := self._channel.receive()):
+                self._relay(message["signal"], message.get("pid"))
         except (EOFError, OSError, ValueError):
-            raise self.stop(CRASHED) from None
+            raise self._hung_up() from None
+        return message
 
-    def stop(self, reason: str) -> Stopped:
+    def stop(self, reason: str, refusal: str = "") -> Stopped:
         """The first reason given stands."""
         with self._ending:
-            if not self.stopped_because:
-                self.stopped_because = reason
+            if self.stopped is None:
+                self.stopped = Stopped(reason, refusal)
                 self._sandbox.workers.discard(self)
                 self._sandbox.launcher.end(self._launched)
-        return Stopped(self.stopped_because)
+        return self.stopped
 
     def close(self) -> None:
         self.stop("was no longer needed")
         for stream in (self._channel.incoming, self._channel.outgoing):
             with suppress(OSError):
                 stream.close()
-        _remove(self._scratch)
+        remove(self._home)
 
     def inspect(self) -> None:
         """Wall time is CPU time plus time asleep, so a loaded machine costs a student nothing."""
         allowance, limits = self._allowance, self._sandbox.limits
-        assert allowance
-        family = [self._process]
-        if limits.processes > 1 or not self._sandbox.policy.seccomp:
-            family += self._process.children(recursive=True)
-        used = sum(map(_cpu_time, family)) - allowance.cpu_at_start
+        family = usage.family(self._process, may_leave_group=not self._sandbox.policy.seccomp)
+        statuses = usage.statuses(family)
+        cpu_seconds = usage.cpu_seconds(family)
+        if allowance.cpu_at_start is None:
+            allowance.cpu_at_start = cpu_seconds
+        used = cpu_seconds - allowance.cpu_at_start
         # Only Linux tells a process that waits for a core from one that sleeps.
-        queued = sys.platform == "linux" and self._process.status() == psutil.STATUS_RUNNING
+        queued = sys.platform == "linux" and psutil.STATUS_RUNNING in statuses
         if used <= allowance.cpu_used and not queued:
             allowance.idle_seconds += TICK_SECONDS
         allowance.cpu_used = used
-        memory = sum(process.memory_info().rss for process in family) - self._memory_at_start
-        if used > allowance.cpu_seconds:
+        if statuses[:1] == [psutil.STATUS_ZOMBIE] and family[1:]:
+            self.stop(CRASHED)  # its children hold the channel open
+        elif len(family) > limits.processes:
+            self.stop("started too many processes", "resources")
+        elif usage.disk_exceeds(self._home, family, self._disk_allowed):
+            self.stop(f"wrote more than {limits.disk_mb} MB", "disk")
+        elif usage.memory_exceeds(family, self._memory_allowed):
+            self.stop(out_of_memory(limits), "memory")
+        elif used > allowance.cpu_seconds:
             self.stop(f"was still running after {allowance.cpu_seconds:g} s of CPU time")
         elif used + allowance.idle_seconds > allowance.wall_seconds:
             self.stop(f"had not returned after {allowance.wall_seconds:g} s")
-        elif len(family) > limits.processes:
-            self.stop("started too many processes")
-        elif memory > limits.memory_mb * MEGABYTE * len(family):
-            self.stop(out_of_memory(limits))
+
+    def _copy_in(self, files: Mapping[str, Path]) -> int:
+        """Returns the bytes that the copies take."""
+        self.directory.mkdir(parents=True)
+        size = 0
+        for name, source in files.items():
+            (copy := self._home / "work" / name).parent.mkdir(parents=True, exist_ok=True)
+            shutil.copyfile(source, copy)
+            original = source.stat()
+            copy.chmod(0o600 | (original.st_mode & stat.S_IXUSR))
+            size += original.st_size + usage.BLOCK
+        return size
+
+    def _hung_up(self) -> Exception:
+        """Only the system kills a worker that the judge has not, as when memory runs out."""
+        with self._ending:
+            fatal = 0 if self.stopped else self._sandbox.launcher.fatal_signal(self._launched)
+        stopped = self.stop(CRASHED)
+        if fatal and fatal in (signal.SIGKILL, signal.SIGTERM, signal.SIGBUS):
+            return MachineFailure("The system ended a worker; memory or disk may be short.")
+        return stopped
+
+    def _relay(self, number: object, pid: object) -> None:
+        """Signal one of the worker's own processes, where the system does not let it do so."""
+        if isinstance(number, int) and isinstance(pid, int) and pid > 0:
+            with suppress(OSError, OverflowError):
+                if os.getpgid(pid) == self._launched:
+                    os.kill(pid, number)
 
 
 def out_of_memory(limits: Limits) -> str:
     return f"needed more than {limits.memory_mb} MB of memory"
-
-
-def _cpu_time(process: psutil.Process) -> float:
-    times = process.cpu_times()
-    return float(times.user + times.system + times.children_user + times.children_system)
-
-
-def _remove(folder: Path) -> None:
-    with suppress(RecursionError):  # a student can nest folders deeper than Python can follow
-        shutil.rmtree(folder, ignore_errors=True)

@@ -1,0 +1,77 @@
+"""Why something lost points, where that may not be the student's doing and a person should look."""
+
+import re
+import shutil
+from collections.abc import Iterable
+
+import psutil
+
+from densitylib.grading.running import syntax
+from densitylib.grading.running.reports import Failure
+from densitylib.grading.running.run import Run
+from densitylib.grading.sandbox.limits import MEGABYTE
+
+MISSING_MODULE = re.compile(r"No module named '(\w+)'")
+LOW_MEGABYTES = 16
+# By the kinds of `densityworker.refusals`. No word of a worker's is quoted: it could carry a case.
+REFUSALS = {
+    "network": "the notebook tried to use the network, which is closed",
+    "access": "the notebook was refused a file, a socket or a program outside its own folder",
+    "disk": "the notebook ran out of disk space (see disk_mb and file_mb under [limits])",
+    "resources": "the notebook ran out of processes or open files (see processes under [limits])",
+    "memory": "the notebook ran out of memory (see memory_mb under [limits])",
+}
+
+
+def doubt(run: Run, failures: Iterable[Failure], refusals: Iterable[str] = ()) -> str:
+    """A clause that says why the loss may be undeserved, or "".
+
+    `failures` and `refusals` are those of the function or the test itself.
+    """
+    stage, failures = run.stage, list(failures)
+    met = [*refusals, *(report.refusal for step, report in run.reports.items() if not step.test)]
+    met += [statement.stopped.refusal for statement in stage.all_left_out]
+    if refusal := next((REFUSALS[kind] for kind in met if kind in REFUSALS), ""):
+        return refusal
+    if stage.folder.lacks_large_file:
+        return "a file that the notebook names is too large (see file_mb under [limits])"
+    if shutil.disk_usage(stage.sandbox.scratch).free < LOW_MEGABYTES * MEGABYTE:
+        return "the grading machine's disk was full"
+    for failure in [*failures, *origins(run, failures)]:
+        if failure.kind == "ModuleNotFoundError" and (
+            found := MISSING_MODULE.match(failure.message)
+        ):
+            is_named = found[1] in syntax.words(stage.folder.code)
+            return f"the grader lacks {f'the module {found[1]}' if is_named else 'a module'}"
+    if any(part.may_be_newer_python for part in unreadable(run, failures)):
+        return "its code may need a newer Python than the grader's 3.11"
+    return ""
+
+
+def memory_is_short() -> bool:
+    return bool(psutil.virtual_memory().available < 16 * LOW_MEGABYTES * MEGABYTE)
+
+
+def origins(run: Run, failures: Iterable[Failure]) -> list[Failure]:
+    """The errors in the notebook's cells that left undefined a name which these `failures` lack."""
+    earlier = [failure for report in run.reports.values() for failure in report.failures]
+    lacking = {failure.lacks for failure in failures if failure.kind == "NameError"}
+    found: list[Failure] = []
+    for failure in reversed(earlier):
+        # `%run` and `import *` could have defined any name.
+        is_open = "*" in failure.binds or failure.line.startswith("%run")
+        if lacking and (is_open or lacking & set(failure.binds)):
+            found.append(failure)
+            lacking |= {failure.lacks} - {""}
+    return found
+
+
+def unreadable(run: Run, failures: Iterable[Failure]) -> list[syntax.Unreadable]:
+    """The code with syntax errors that would have defined a name which these `failures` lack."""
+    failures = list(failures)
+    lacking = {failure.lacks for failure in [*failures, *origins(run, failures)]} - {""}
+    return [
+        part
+        for part in run.script.unreadable
+        if any(syntax.may_bind(part.source, name) for name in lacking)
+    ]

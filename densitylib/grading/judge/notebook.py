@@ -1,0 +1,135 @@
+"""Judging one notebook: a faithful run, a forgiving one if that could help, and then the words."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from densitylib.grading.intake.alignment import Work
+from densitylib.grading.intake.notebooks import Cell
+from densitylib.grading.intake.template import Slot, defined_names
+from densitylib.grading.judge.exercises import ExerciseJudge, Verdict
+from densitylib.grading.judge.oracle import Oracle
+from densitylib.grading.judge.plain_tests import CellRun, PlainJudge
+from densitylib.grading.running import syntax
+from densitylib.grading.running.run import Run, Stage, line_of
+from densitylib.grading.running.script import Check, Code, Outline, Script, Scripts
+
+SYNTAX_ERRORS = ("SyntaxError", "IndentationError", "TabError")
+# Which statements fail is the code's own choice, so a long list could spell out a hidden case.
+LISTED_ACCIDENTS = 3
+
+
+@dataclass
+class Judged:
+    verdicts: dict[str, Verdict] = field(default_factory=dict)  # by exercise
+    runs: dict[int, CellRun] = field(default_factory=dict)  # by slot index
+    repairs: list[str] = field(default_factory=list)
+
+
+class NotebookJudge:
+    def __init__(self, outline: Outline, work: Work, stage: Stage, oracle: Oracle) -> None:
+        self.outline, self.stage = outline, stage
+        self.scripts = Scripts(outline, work)
+        self.faithful = self.scripts.faithful()
+        answers = {name: _answer(name, work, self.faithful) for name in outline.keys}
+        self.exercises = ExerciseJudge(outline, answers, stage, oracle)
+        self.tests = PlainJudge(outline, stage)
+
+    def judge(self, keep_files: Callable[[Path], None] | None = None) -> Judged:
+        """`keep_files` is shown the notebook's folder as the faithful run leaves it."""
+        exercises, tests = self.exercises, self.tests
+        repairs = list(self.faithful.repairs)
+        if self.outline.keys and not self.stage.sandbox.policy.isolates:
+            exercises.listen_first(self.faithful)
+        run = self._run(self.faithful, keep_files)
+        if exercises.wrong or tests.wrong:
+            forgiving = self.scripts.forgiving(_unparsed(run))
+            if forgiving.unreadable or _has_accidents(run) or _differ(self.faithful, forgiving):
+                before = self._points()
+                run = self._run(forgiving)
+                if self._points() > before:
+                    repairs += self._forgiven(run)
+            repairs += [
+                f"{slot.grade_id} needs code from further down the notebook, which was run first."
+                for slot in tests.try_with_cells_below(forgiving)
+            ]
+            exercises.reconsider()
+        verdicts = {name: exercises.verdict(name) for name in self.outline.keys}
+        repairs += self._out_of_order()
+        repairs += [
+            f"The statement `{statement.line}` {statement.stopped}, and was left out."
+            for statement in self.stage.all_left_out[:LISTED_ACCIDENTS]
+        ]
+        return Judged(verdicts, tests.runs, list(dict.fromkeys(repairs)))
+
+    def _run(self, script: Script, keep_files: Callable[[Path], None] | None = None) -> Run:
+        with Run(self.stage, script) as run:
+            for step in run:
+                if isinstance(step, Check):
+                    self.exercises.try_at(run, [step.exercise])
+                elif isinstance(step, Code):
+                    self.tests.see(run, step)
+            self.exercises.try_at(run, self.outline.keys, at_end=True)
+            if keep_files:
+                keep_files(run.files_left())
+        return run
+
+    def _points(self) -> float:
+        exercises = sum(self.exercises.best(name).score.points for name in self.outline.keys)
+        return exercises + sum(run.points for run in self.tests.runs.values())
+
+    def _forgiven(self, run: Run) -> list[str]:
+        accidents = []
+        for step, report in run.reports.items():
+            if step.forgiving:
+                accidents += [
+                    f"`{line_of(step.source, n)}` was passed over" for n in report.passed_over
+                ]
+                named = [name for name in report.spoiled if name in syntax.words(step.source)]
+                accidents += [f"`{name}` kept its meaning" for name in named]
+        accidents += ["a syntax error was passed over" for _ in run.script.unreadable[:1]]
+        listed = "; ".join(accidents[:LISTED_ACCIDENTS]) or "stray or missing cells were put right"
+        return [f"The notebook does not pass when run from top to bottom, so {listed}."]
+
+    def _out_of_order(self) -> Iterator[str]:
+        for name, trials in self.exercises.trials.items():
+            at_check = max((trial.score.points for trial in trials if not trial.at_end), default=0)
+            if self.exercises.best(name).score.points > at_check:
+                yield f"{name} needs cells from below its check, so it was graded after them."
+
+
+def _unparsed(run: Run) -> set[Cell | Slot]:
+    return {
+        step.origin
+        for step, report in run.reports.items()
+        if any(failure.kind in SYNTAX_ERRORS for failure in report.failures)
+    }
+
+
+def _has_accidents(run: Run) -> bool:
+    return any(
+        report.passed_over or report.spoiled
+        for step, report in run.reports.items()
+        if step.is_students
+    )
+
+
+def _differ(first: Script, second: Script) -> bool:
+    first_cells, second_cells = (
+        [(step.source, step.protected) for step in script.cells] for script in (first, second)
+    )
+    return first_cells != second_cells
+
+
+def _answer(name: str, work: Work, script: Script) -> str:
+    """What the student wrote for an exercise, with the cells that hold its helpers."""
+    own = [step for step in script.cells if step.is_students]
+    slot = work.template.by_grade_id[name]
+    chosen = [step for step in own if step.slot is slot][-1:]
+    added = [step for step in own if not (step.slot and step.slot.role == "answer")]
+    if not chosen:
+        chosen = [step for step in own if name in defined_names(step.source)][-1:]
+    for step in chosen if added else ():  # which grows, as helpers have helpers
+        used = syntax.words(step.source)
+        chosen += [s for s in added if s not in chosen and defined_names(s.source) & used]
+    return "\n\n".join(dict.fromkeys(step.source.strip("\n") for step in own if step in chosen))

@@ -1,0 +1,119 @@
+"""One trial: calling an exercise's function on its cases, at the point that a run has reached."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import cached_property, lru_cache
+
+from densitykit.checking.ladder import Fault, Rung, first_fault
+from densitykit.checking.records import Outcome
+from densitylib.exercises.keys import AnswerKey
+from densitylib.exercises.scoring import Score, tally
+from densitylib.grading.running.reports import Failure, Forged, Report, outcome_of
+from densitylib.grading.running.run import Run
+from densitylib.grading.sandbox.workers import CRASHED, Stopped, out_of_memory
+from densityworker.channel import encode
+
+MAX_STOPS = 2
+# Each call of an earlier function is a round trip to the judge, which is not the student's fault.
+HELPED_TIME_FACTOR = 4
+# For a function that has hung already, or may be calling one that has.
+HURRIED_TIME_FACTOR = 0.1
+
+
+@dataclass(eq=False)
+class Trial:
+    key: AnswerKey
+    run: Run
+    at_end: bool  # of the notebook, and not where the exercise's check stands
+    answered: Sequence[str] = ()  # the earlier exercises that the solutions stand in for
+    visible_only: bool = False
+    hurried: bool = False
+    outcomes: list[Outcome] = field(default_factory=list)
+    failures: list[Failure] = field(default_factory=list)
+    refusals: list[str] = field(default_factory=list)
+    helped_with: list[str] = field(default_factory=list)
+    made_calls: bool = False  # of an exercise in `answered`
+    refused: str = ""  # an earlier exercise whose solution could not take the student's arguments
+
+    def make(self) -> None:
+        """A function that hangs on one group of cases still gets to try the others."""
+        key, run, outcomes = self.key, self.run, self.outcomes
+        count = len(key.visible_span) if self.visible_only else len(key.calls)
+        ends = [key.visible_span.stop, *(span.stop for _, span in key.group_spans)]
+        run.reach()
+        asked, refused = len(run.asked), len(run.refused)
+        stops = 0
+        while len(outcomes) < count:
+            try:
+                self._call(len(outcomes), count)
+            except Stopped as reason:
+                stops += 1
+                # The cases are small, so no right answer runs out of memory on them.
+                self.refusals += [reason.refusal] if reason.refusal not in ("", "memory") else []
+                is_hopeless = not outcomes or stops > MAX_STOPS or self.hurried
+                end = count if is_hopeless else next(end for end in ends if end > len(outcomes))
+                outcomes += [Outcome(problem="stopped", message=str(reason))] * (
+                    end - len(outcomes)
+                )
+        # With no call of its own, the function may still use what a cell computed with one.
+        self.made_calls = len(run.asked) > asked or len(run.refused) > refused
+        used = run.asked[asked:] or run.asked
+        self.helped_with = [name for name in self.answered if name in used]
+        self.refused = next(iter(run.refused[refused:]), "")
+
+    @cached_property
+    def faults(self) -> list[Fault | None]:
+        pairs = zip(self.outcomes, self.key.expected, strict=False)
+        return [first_fault(outcome, expected, self.key.contract) for outcome, expected in pairs]
+
+    @cached_property
+    def score(self) -> Score:
+        """The points alone, with nothing explained."""
+        return tally(self.key, self.outcomes, self.faults)
+
+    @cached_property
+    def symptoms(self) -> list[tuple[Fault | None, str, str]]:
+        """How each visible case fails. Two trials that agree in this saw the same mistake."""
+        visible = zip(self.faults, self.outcomes[: len(self.key.visible_span)], strict=False)
+        return [(fault, outcome.problem, outcome.culprit) for fault, outcome in visible]
+
+    @property
+    def lacks(self) -> set[str]:
+        return {failure.lacks for failure in self.failures if failure.lacks}
+
+    def has(self, problem: str) -> bool:
+        return any(outcome.problem == problem for outcome in self.outcomes)
+
+    @property
+    def merit(self) -> tuple[object, ...]:
+        """Of two trials with the same points, the better shows the student's own mistake."""
+        rung = min((fault.rung for fault in self.faults if fault), default=len(Rung))
+        is_helped = bool(self.helped_with) and not self.refused
+        is_whole = not (self.hurried and self.has("stopped"))
+        forgiving = self.run.script.forgiving
+        return self.score.points, is_whole, is_helped, not self.lacks, rung, forgiving
+
+    def _call(self, start: int, stop: int) -> None:
+        worker, limits = self.run.reach(), self.run.limits
+        factor = HURRIED_TIME_FACTOR if self.hurried else 1
+        factor *= HELPED_TIME_FACTOR if self.answered else 1
+        worker.allow(factor * limits.cpu_seconds, factor * limits.wall_seconds)
+        worker.send_encoded(_request(self.key, start, stop, tuple(self.answered)))
+        for call in self.key.calls[start:stop]:
+            reply = self.run.receive(worker, self.answered)
+            try:
+                outcome = outcome_of(reply, call, self.key.contract)
+                report = Report.of(reply) if outcome.problem else None
+            except Forged:
+                raise worker.stop(CRASHED) from None
+            if report and report.refusal == "memory":
+                raise worker.stop(out_of_memory(limits), "memory")
+            if report:
+                self.failures += report.failures
+                self.refusals += filter(None, [report.refusal])
+            self.outcomes.append(outcome)
+
+
+@lru_cache(maxsize=256)
+def _request(key: AnswerKey, start: int, stop: int, answered: tuple[str, ...]) -> bytes:
+    return encode(do="call", contract=key.contract, calls=key.calls[start:stop], answered=answered)

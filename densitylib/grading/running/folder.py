@@ -1,0 +1,41 @@
+"""The files that a notebook finds around it when it is run."""
+
+from dataclasses import dataclass, field
+from pathlib import Path, PurePosixPath
+
+from densitylib.grading.intake.files import Submission
+from densitylib.grading.sandbox.limits import MEGABYTE, Limits
+
+HELPER_BYTES = 100_000
+
+
+@dataclass
+class Folder:
+    files: dict[str, Path] = field(default_factory=dict)  # by their path in it
+    directory: str = "."  # where the notebook lies
+    code: str = ""  # the notebook's and its helper modules', to tell which libraries they need
+    lacks_large_file: bool = False  # the code names a file that was handed in, and is too large
+
+    @classmethod
+    def of(
+        cls, submission: Submission, lesson: str, code: str, given: dict[str, Path], limits: Limits
+    ) -> "Folder":
+        """The student's files as they lay, and the `given` ones beside the notebook."""
+        directory = PurePosixPath(submission.places.get(lesson, lesson)).parent
+        own = dict(submission.other_files)
+        for name, path in (own | given).items():
+            if name.endswith(".py"):
+                with path.open(errors="replace") as helper:
+                    code += f"\n{helper.read(HELPER_BYTES)}"
+        if "ipynb" in code:  # a notebook may run another, or read itself
+            own |= submission.notebook_files
+        folder = cls({}, str(directory), code)
+        room = limits.disk_mb * MEGABYTE
+        for size, name in sorted((path.stat().st_size, name) for name, path in own.items()):
+            if size <= min(room, limits.file_mb * MEGABYTE):
+                folder.files[name] = own[name]
+                room -= size
+            elif PurePosixPath(name).stem in code and name not in given:
+                folder.lacks_large_file = True
+        folder.files |= {str(directory / name): path for name, path in given.items()}
+        return folder

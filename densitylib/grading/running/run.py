@@ -1,0 +1,188 @@
+"""One run of a script in a worker, which is started again whenever it has to be stopped."""
+
+import math
+import time
+from collections.abc import Callable, Collection, Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Self
+
+from densitylib.grading.running.folder import Folder
+from densitylib.grading.running.reports import Forged, Report
+from densitylib.grading.running.script import CatchUp, Check, Code, Script, Step
+from densitylib.grading.sandbox.shared import Sandbox
+from densitylib.grading.sandbox.workers import CRASHED, Stopped, Worker
+
+MAX_LEFT_OUT = 8
+MAX_ASKS_IN_A_CELL = 20  # each is a round trip, and a scratch cell may call a function in a loop
+
+Answerer = Callable[[dict[str, Any]], dict[str, Any]]
+
+
+class Unrunnable(Exception):
+    """The notebook cannot be run to its end. The message is a sentence."""
+
+
+@dataclass(frozen=True)
+class LeftOut:
+    """A statement that hung or ended its worker."""
+
+    number: int  # in its cell
+    line: str
+    stopped: Stopped
+
+
+@dataclass
+class Stage:
+    """What all the runs of one notebook share."""
+
+    sandbox: Sandbox
+    folder: Folder
+    left_out: dict[tuple[object, str], list[LeftOut]] = field(default_factory=dict)  # by cell
+    unfinished: dict[object, Stopped] = field(default_factory=dict)  # test cells, by their origin
+    started: float = field(default_factory=time.monotonic)
+
+    @property
+    def all_left_out(self) -> list[LeftOut]:
+        return [statement for cell in self.left_out.values() for statement in cell]
+
+
+class Run:
+    """Iterating gives the script's steps. No cell is run until something needs it to have been.
+
+    A statement that hangs or ends the worker is left out, and the cells so far are run again.
+    Calls of the functions in `answered` go to `oracle`; all must be among the `replaceable` ones.
+    """
+
+    def __init__(
+        self,
+        stage: Stage,
+        script: Script,
+        replaceable: Collection[str] = (),
+        oracle: Answerer | None = None,
+    ) -> None:
+        self.stage, self.script, self.limits = stage, script, stage.sandbox.limits
+        self.reports: dict[Code, Report] = {}
+        self.answered: list[str] = []
+        self.asked: list[str] = []  # each call that the oracle answered
+        self.refused: list[str] = []  # and each that it could not
+        self.replaceable, self._oracle = list(replaceable), oracle
+        self._due: list[tuple[Code | CatchUp, list[str]]] = []  # with what is answered in each
+        self._done = 0  # how many of those the present worker has run
+        self._worker: Worker | None = None
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        if self._worker:
+            self._worker.close()
+
+    def __iter__(self) -> Iterator[Step]:
+        for step in self.script.steps:
+            if not isinstance(step, Check):
+                self._due.append((step, list(self.answered)))
+            yield step
+
+    def reach(self) -> Worker:
+        """A worker that has run every cell so far."""
+        while True:
+            self._check_patience()
+            if self._worker is None or self._worker.stopped:
+                self.__exit__()
+                folder = self.stage.folder
+                self._worker = Worker(
+                    self.stage.sandbox, folder.files, folder.code, folder.directory
+                )
+                self._worker.send(
+                    do="begin", replaceable=self.replaceable, forgiving=self.script.forgiving
+                )
+                self._done = 0
+            if self._done == len(self._due):
+                return self._worker
+            step, answered = self._due[self._done]
+            if isinstance(step, CatchUp):
+                self._catch_up(self._worker, answered)
+            elif step.origin in self.stage.unfinished:
+                stopped = self.stage.unfinished[step.origin]
+                self.reports[step] = Report(stopped=str(stopped), refusal=stopped.refusal)
+            else:
+                self._cell(self._worker, step, answered)
+            self._done += 1
+
+    def receive(self, worker: Worker, answered: Collection[str], asks: float = math.inf) -> Any:
+        """The worker's next message that is not a question for the oracle."""
+        while "ask" in (message := worker.receive()):
+            name = message["ask"]
+            if self._oracle is None or not isinstance(name, str) or name not in answered:
+                raise worker.stop(CRASHED)
+            reply = self._oracle(message)
+            (self.asked if "value" in reply else self.refused).append(name)
+            asks -= 1
+            worker.send(**reply, enough=asks <= 0)
+        return message
+
+    def files_left(self) -> Path:
+        """The notebook's folder once every cell has run. It lasts as long as this run."""
+        worker = self.reach()
+        worker.stop("was no longer needed")
+        return worker.directory
+
+    def _cell(self, worker: Worker, step: Code, answered: list[str]) -> None:
+        left_out = self.stage.left_out.setdefault((step.origin, step.source), [])
+        is_marked = bool(step.slot and step.slot.points is not None)
+        number, line = 0, 0
+        try:
+            self._restart_clock(worker)
+            worker.send(
+                do="cell",
+                source=step.source,
+                answered=answered,
+                left_out=[statement.number for statement in left_out],
+                forgiving=step.forgiving,
+                guarded=step.guarded,
+                protected=step.protected,
+                is_courses=not step.is_students,
+                output_limit=self.limits.output_kb * 1000 if step.slot else 0,
+                draw=is_marked,
+            )
+            while "statement" in (reply := self.receive(worker, answered, MAX_ASKS_IN_A_CELL)):
+                number, line = reply["statement"], reply.get("line")
+                if not isinstance(number, int) or not isinstance(line, int):
+                    number, line = 0, 0
+                    raise Forged
+                self._restart_clock(worker)
+            self.reports.setdefault(step, Report.of(reply))
+        except (Stopped, Forged):
+            stopped = worker.stop(CRASHED)
+            if step.test:
+                self.stage.unfinished[step.origin] = stopped
+            else:
+                left_out.append(LeftOut(number, line_of(step.source, line), stopped))
+
+    def _catch_up(self, worker: Worker, answered: list[str]) -> None:
+        if CatchUp in self.stage.unfinished:
+            return
+        try:
+            self._restart_clock(worker)
+            worker.send(do="catch_up", answered=answered)
+            self.receive(worker, answered, MAX_ASKS_IN_A_CELL)
+        except Stopped as stopped:
+            self.stage.unfinished[CatchUp] = stopped
+
+    def _restart_clock(self, worker: Worker) -> None:
+        self._check_patience()
+        worker.allow(self.limits.cell_seconds, self.limits.cell_seconds)
+
+    def _check_patience(self) -> None:
+        if len(self.stage.all_left_out) >= MAX_LEFT_OUT:
+            raise Unrunnable(f"The notebook hung or crashed {MAX_LEFT_OUT} times.")
+        if time.monotonic() - self.stage.started > self.limits.notebook_seconds:
+            raise Unrunnable(f"The notebook took more than {self.limits.notebook_seconds:g} s.")
+
+
+def line_of(source: str, number: int) -> str:
+    """A cell's line as IPython counts them, or its first line of code if there is no such line."""
+    lines = [line.strip() for line in source.lstrip().split("\n")]
+    first = next((line for line in lines if line and not line.startswith("#")), "")
+    return (lines[number - 1] if 0 < number <= len(lines) else first)[:80]

@@ -1,0 +1,123 @@
+"""The little that the judge reads in a student's code, since all else is learnt by running it."""
+
+import ast
+import re
+import sys
+import threading
+import warnings
+from dataclasses import dataclass
+
+from IPython.core.inputtransformer2 import TransformerManager
+
+from densityworker.tools import bound_names, is_stub
+
+FILENAME = "<submission>"
+WORD = re.compile(r"[^\W\d]\w*")
+# These magics run their cell as it stands, so a function defined under one is meant as an answer.
+TRANSPARENT_MAGIC = re.compile(r"\A(\s*)%%(?:time|timeit|capture|prun)\b.*")
+CHUNK_START = re.compile(r"(?<=\n)(?=(?!(?:else|elif|except|finally)\b)[A-Za-z_@!%])")
+NEWER_SYNTAX = re.compile(r"^\s*(?:(?:def|class) +\w+\[|type +\w+(?:\[.*\])? *=)", re.M)
+NOT_PYTHON = (SyntaxError, ValueError, RecursionError, MemoryError, OverflowError)
+
+warnings.filterwarnings("ignore", module=FILENAME)
+parsing = threading.Lock()  # CPython 3.11's parser is not safe across threads
+
+
+@dataclass(frozen=True)
+class Unreadable:
+    """Code that Python cannot parse."""
+
+    source: str
+    error: str
+
+    @property
+    def may_be_newer_python(self) -> bool:
+        """Python 3.12 brought type parameters, and f-strings that reuse their own quotes."""
+        is_new = "f-string" in self.error.partition("\n")[0] or NEWER_SYNTAX.search(self.source)
+        return sys.version_info < (3, 12) and bool(is_new)
+
+
+def words(source: str) -> set[str]:
+    return set(WORD.findall(source))
+
+
+def parse(source: str) -> ast.Module | None:
+    """None for a cell that is not plain Python."""
+    try:
+        with parsing:
+            return ast.parse(source, FILENAME)
+    except NOT_PYTHON:
+        return None
+
+
+def may_bind(source: str, name: str) -> bool:
+    """Whether the code looks as if it gives `name` a value."""
+    named = rf"\b{re.escape(name)}\b"
+    binding = (
+        rf"(?:def|class|as|global) +{named}|import\b.*(?:{named}|\*)|^[\w ,]*{named}[\w ,]*=(?!=)"
+    )
+    return bool(re.search(binding, source, re.M))
+
+
+def assigned(tree: ast.Module) -> set[str]:
+    """The names that a cell defines or assigns to outside its functions. Imports are left out."""
+    imports = (ast.Import, ast.ImportFrom)
+    return {
+        name for node in tree.body if not isinstance(node, imports) for name in bound_names(node)
+    }
+
+
+def only_defines(source: str, name: str) -> bool:
+    """Whether the cell is a definition of this function and nothing more."""
+    match parse(source):
+        case ast.Module(body=[ast.FunctionDef() as function]):
+            return function.name == name and not is_stub(function)
+    return False
+
+
+def without_transparent_magic(source: str) -> str:
+    return TRANSPARENT_MAGIC.sub(r"\1", source)
+
+
+def salvage(source: str, is_answer: bool) -> tuple[str, list[Unreadable]]:
+    """What can be run of a cell with a syntax error, and what cannot.
+
+    An answer's cell is lost whole, as in a kernel, unless the error is a line meant for a terminal
+    or for a newer Python.
+    """
+    if not _error(source):
+        return source, []
+    kept, lost, decorators = [], [], ""
+    for piece in CHUNK_START.split(source):
+        if piece.startswith("@"):
+            decorators += piece
+            continue
+        chunk, decorators = decorators + piece, ""
+        if error := _error(chunk):
+            lost.append(Unreadable(chunk, error))
+        kept.append("\n" * chunk.count("\n") if error else chunk)
+    errors = [
+        part.error
+        for part in lost
+        if not part.may_be_newer_python and not part.source.startswith(("pip ", "conda "))
+    ]
+    if is_answer and errors:
+        return "", [Unreadable(source, errors[0])]
+    return "".join(kept), lost
+
+
+def _error(source: str) -> str:
+    """Python's complaint, if this is neither Python nor IPython."""
+    with parsing:
+        try:
+            python = TransformerManager().transform_cell(source)
+        except Exception:  # its tokenizer raises errors of several kinds
+            python = source
+        try:
+            ast.parse(python, FILENAME)
+        except SyntaxError as error:
+            line = (error.text or "").strip()[:200]
+            return f"{type(error).__name__}: {error.msg}\nin the line `{line}`"
+        except NOT_PYTHON:
+            return "SyntaxError: Python cannot read this code"
+    return ""

@@ -1,0 +1,33 @@
+"""An error in a notebook's code, as plain data: what it was, and which names it concerns."""
+
+import linecache
+import traceback
+from typing import Any
+
+from densitykit.checking.trial import describe_error
+from densityworker.shell import Statement
+from densityworker.tools import bound_names
+
+
+def describe(error: BaseException, statement: Statement | None = None) -> dict[str, Any]:
+    """`lacks` is the name that was missing, and `binds` those that the statement was to set."""
+    outcome = describe_error(error)
+    message, line = outcome.message, ""
+    if isinstance(error, SyntaxError):
+        message, line = str(error.msg), error.text or ""
+    elif statement:
+        line = linecache.getline(statement.filename, statement.node.lineno)
+    return {
+        "kind": outcome.culprit,
+        "message": message,
+        "line": line.strip(),
+        "lacks": _missing_name(error) or "",
+        "binds": sorted(set(bound_names(statement.node))) if statement else [],
+    }
+
+
+def _missing_name(error: BaseException) -> str | None:
+    """The name that was not defined, or the function that was not written."""
+    if isinstance(error, NotImplementedError) and error.__traceback__:
+        return traceback.extract_tb(error.__traceback__)[-1].name
+    return error.name if isinstance(error, NameError) else None

@@ -1,0 +1,66 @@
+"""What a cell prints, and what the programs that it starts complain of."""
+
+import io
+import os
+import sys
+import tempfile
+
+COMPLAINT_BYTES = 2**16
+
+
+class Output:
+    """Takes the place of this process's standard output and error."""
+
+    def __init__(self) -> None:
+        self.course_files: set[str] = set()  # the names under which the course's cells have run
+        self._pid = os.getpid()
+        self._errors = tempfile.TemporaryFile("a+b", buffering=0)  # noqa: SIM115
+        os.dup2(self._errors.fileno(), 2)
+        sys.stdout, sys.stderr = _Stream(self, 1), _Stream(self, 2)
+        self.restart(0)
+
+    def restart(self, limit: int) -> None:
+        self.text, self._limit = "", limit
+        self.course_complained = False  # nbgrader fails a test that writes to standard error
+
+    @property
+    def has_room(self) -> bool:
+        return len(self.text) < self._limit
+
+    def add(self, text: str, descriptor: int = 1) -> None:
+        if self.has_room:
+            self.text += text[: self._limit - len(self.text)]
+        if descriptor == 2 and os.getpid() != self._pid:
+            os.write(2, text.encode(errors="replace"))
+
+    def complaints(self) -> str:
+        """What other processes have written to standard error since this was last called."""
+        if not self._errors.seek(0, os.SEEK_END):
+            return ""
+        self._errors.seek(0)
+        text = self._errors.read(COMPLAINT_BYTES).decode(errors="replace")
+        self._errors.truncate(0)
+        return text
+
+
+class _Stream(io.TextIOBase):
+    encoding = "UTF-8"
+
+    def __init__(self, output: Output, descriptor: int) -> None:
+        self._output, self._descriptor = output, descriptor
+
+    def fileno(self) -> int:
+        return self._descriptor
+
+    def writable(self) -> bool:
+        return True
+
+    def write(self, text: str) -> int:
+        self._output.add(text, self._descriptor)
+        if self._descriptor == 2 and text:
+            writer = sys._getframe(1)
+            while writer.f_globals.get("__name__") == "traceback" and writer.f_back:
+                writer = writer.f_back
+            if writer.f_code.co_filename in self._output.course_files:
+                self._output.course_complained = True
+        return len(text)

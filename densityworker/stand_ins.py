@@ -1,0 +1,98 @@
+"""Sending the calls of a wrong earlier exercise to the judge, who has them answered rightly."""
+
+import inspect
+import os
+import threading
+from collections.abc import Callable, Collection
+from contextlib import suppress
+from typing import Any
+
+import numpy as np
+
+from densityworker.channel import MAX_MESSAGE_BYTES, Channel, encode
+
+
+class StandIns:
+    """Keeps a `_StandIn` under each of these names, so that an alias of the function is one too."""
+
+    def __init__(self, channel: Channel, namespace: dict[str, Any]) -> None:
+        self.names: Collection[str] = ()
+        self.answered: set[str] = set()  # the other names run the student's own function
+        self._channel, self._namespace = channel, namespace
+        self._pid = os.getpid()
+        self._asking = threading.Lock()
+
+    def install(self) -> None:
+        for name in self.names:
+            own = self._namespace.get(name)
+            if (own is None or callable(own)) and not isinstance(own, _StandIn):
+                self._namespace[name] = _StandIn(self, name, own)
+
+    def ask(self, name: str, arguments: tuple[Any, ...], keywords: dict[str, Any]) -> Any:
+        """The solution's result, or None if there is to be none."""
+        if name not in self.answered or os.getpid() != self._pid:
+            return None
+        question = encode(ask=name)  # which the judge refuses
+        with suppress(TypeError, ValueError):
+            whole = encode(
+                ask=name,
+                arguments=[_as_data(value) for value in arguments],
+                keywords={keyword: _as_data(value) for keyword, value in keywords.items()},
+            )
+            question = whole if len(whole) < MAX_MESSAGE_BYTES else question
+        with self._asking:
+            self._channel.send_encoded(question)
+            reply = self._channel.receive()
+        if reply.get("enough"):
+            self.answered.clear()
+        if "value" not in reply:
+            return None
+        value = reply["value"]
+        return tuple(map(_as_result, value)) if reply["is_tuple"] else _as_result(value)
+
+
+class _StandIn:
+    def __init__(self, stand_ins: StandIns, name: str, own: Callable[..., Any] | None) -> None:
+        self._stand_ins, self._own = stand_ins, own
+        self.__name__ = self.__qualname__ = name
+        self.__module__ = "__main__"
+        if own:
+            self.__wrapped__ = own
+
+    def __call__(self, *arguments: Any, **keywords: Any) -> Any:
+        if keywords and self._own:
+            with suppress(TypeError, ValueError):  # the student may have renamed the parameters
+                bound = inspect.signature(self._own).bind(*arguments, **keywords)
+                arguments, keywords = bound.args, bound.kwargs
+        if (value := self._stand_ins.ask(self.__name__, arguments, keywords)) is not None:
+            return value
+        if self._own is None:
+            raise NameError(f"name {self.__name__!r} is not defined", name=self.__name__)
+        return self._own(*arguments, **keywords)
+
+    def __getattr__(self, attribute: str) -> Any:
+        return getattr(self._own, attribute)
+
+    def __reduce__(self) -> str:
+        return self.__name__  # a pool finds it by name, as it would a function
+
+
+def answer(function: Callable[..., Any], arguments: list[Any]) -> dict[str, Any]:
+    """The reply to a question. Only a worker that holds the solutions is asked for one."""
+    with np.errstate(all="ignore"):
+        value = function(*map(_as_argument, arguments))
+    return {"value": value, "is_tuple": isinstance(value, tuple)}
+
+
+def _as_data(value: Any) -> Any:
+    if isinstance(value, np.random.Generator):
+        return {"seed": int(value.integers(2**63))}
+    return value if isinstance(value, int | float | np.generic) else np.asarray(value)
+
+
+def _as_argument(value: Any) -> Any:
+    return np.random.default_rng(value["seed"]) if isinstance(value, dict) else value
+
+
+def _as_result(value: Any) -> Any:
+    return np.float64(value) if isinstance(value, float) else value

@@ -1,0 +1,75 @@
+"""Noticing that a cell has turned a function or a module into a mere value, and undoing that."""
+
+import ast
+import builtins
+import types
+from collections.abc import Collection, Iterator
+from typing import Any
+
+
+class Tools:
+    """Watches one cell. `guarded` names the tools to watch, and None stands for all of them."""
+
+    def __init__(self, namespace: dict[str, Any], guarded: Collection[str] | None) -> None:
+        self._namespace, self._guarded = namespace, guarded
+        self._before = dict(namespace)
+        self._latest: dict[str, Any] = {}
+        self.look()
+
+    def look(self) -> None:
+        """Remember the tools as they are now. Call this after each statement."""
+        names = list(self._namespace) if self._guarded is None else self._guarded
+        for name in names:
+            if _is_tool(value := self._namespace.get(name)) and not name.startswith("_"):
+                self._latest[name] = value
+
+    def is_replaced_by_stub(self, node: ast.stmt) -> bool:
+        return isinstance(node, ast.FunctionDef) and node.name in self._latest and is_stub(node)
+
+    def spoiled(self) -> list[str]:
+        names = list(self._latest)
+        if self._guarded is None:
+            hiding = self._namespace.keys() - self._before.keys() - self._latest.keys()
+            names += [name for name in hiding if _is_tool(getattr(builtins, name, None))]
+        return sorted(name for name in names if not _is_tool(self._namespace.get(name)))
+
+    def restore(self, names: Collection[str]) -> None:
+        for name in names:
+            if name in self._latest:
+                self._namespace[name] = self._latest[name]
+            else:
+                del self._namespace[name]  # which uncovers the builtin
+
+    def rewind(self, names: Collection[str]) -> None:
+        """Give these names the values that they had before the cell, if they had any."""
+        self._namespace.update({name: self._before[name] for name in names if name in self._before})
+
+
+def bound_names(node: ast.AST) -> Iterator[str]:
+    match node:
+        case ast.Name(id=name, ctx=ast.Store()) | ast.FunctionDef(name=name):
+            yield name
+        case ast.ClassDef(name=name) | ast.AsyncFunctionDef(name=name):
+            yield name
+        case ast.alias(name=name, asname=alias):
+            yield alias or name.partition(".")[0]
+        case _:
+            for child in ast.iter_child_nodes(node):
+                yield from bound_names(child)
+
+
+def is_stub(function: ast.FunctionDef) -> bool:
+    return all(map(_is_filler, function.body))
+
+
+def _is_filler(node: ast.stmt) -> bool:
+    match node:
+        case ast.Pass() | ast.Expr(value=ast.Constant()):
+            return True
+        case ast.Raise(exc=ast.Name(id=name) | ast.Call(func=ast.Name(id=name))):
+            return name == "NotImplementedError"
+    return False
+
+
+def _is_tool(value: Any) -> bool:
+    return callable(value) or isinstance(value, types.ModuleType)
