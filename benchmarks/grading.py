@@ -1,33 +1,37 @@
 """Grading speed against stock nbgrader: `python -m benchmarks.grading`."""
 
 import argparse
-import shutil
 import subprocess
 import sys
 import tempfile
 import time
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
 import psutil
+from nbformat import NotebookNode
 
 from benchmarks.peers import our_course, stock_course
 from densitylib.assignments.directory import Course
+from densitylib.assignments.lesson import Lesson
 from densitylib.course import example_class
-from tests.courses import ENVIRONMENT
+from tests.courses import ENVIRONMENT, hand_in
+from tests.grading import mixed_class
 
 KDE = "05-kde"
+CLASSES: dict[str, Callable[[Lesson, int], NotebookNode]] = {
+    "Solved": lambda lesson, _: example_class.solved(lesson),
+    "Mixed": mixed_class.notebook_of,
+}
+GRADERS = {
+    "stock nbgrader": (stock_course, ["nbgrader", "autograde"]),
+    "densitylib": (our_course, ["densitylib", "grade"]),
+}
 
 
-def measure(
-    course: Course, command: list[str], size: int, student: str
-) -> tuple[float, float, set[float]]:
-    """Seconds, the peak memory of all its processes in MB, and the scores given."""
-    first = example_class.hand_in(
-        course.assignment(KDE), student, course.folder("submitted", KDE, "s0")
-    )
-    for number in range(1, size):
-        shutil.copytree(first, course.folder("submitted", KDE, f"s{number}"))
+def measure(course: Course, command: list[str], size: int) -> tuple[float, float, float]:
+    """Seconds, the peak memory of all its processes in MB, and the mean score."""
     started, peak = time.perf_counter(), 0
     process = psutil.Popen(
         [sys.executable, "-m", *command, KDE],
@@ -49,34 +53,40 @@ def measure(
         scores = [submission.score for submission in gradebook.assignment_submissions(KDE)]
     if len(scores) != size:
         sys.exit(f"{command[0]} graded {len(scores)} of {size} submissions.")
-    return seconds, peak / 2**20, set(scores)
+    return seconds, peak / 2**20, sum(scores) / size
+
+
+def run(kind: str, grader: str, size: int) -> tuple[float, float, float]:
+    make, command = GRADERS[grader]
+    with tempfile.TemporaryDirectory() as scratch:
+        course = make(Path(scratch), KDE)
+        lesson = course.assignment(KDE).lessons[0]
+        for number in range(size):
+            hand_in(course, KDE, f"s{number}", CLASSES[kind](lesson, number))
+        return measure(course, command, size)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--stock", type=int, default=100, help="submissions for stock nbgrader")
     stock_size = parser.parse_args().stock
-    ours, stock = ["densitylib", "grade"], ["nbgrader", "autograde"]
-    runs = [
-        ("stock nbgrader", stock_course, stock, stock_size, example_class.RIGHT),
-        ("densitylib", our_course, ours, 100, example_class.RIGHT),
-        ("densitylib", our_course, ours, 1000, example_class.RIGHT),
-        ("densitylib, three mistakes each", our_course, ours, 100, example_class.PARTLY_RIGHT),
-    ]
-    print("| Grader | Submissions | Seconds | ms each | Speed | Peak MB | Scores |")
-    print("|---|--:|--:|--:|--:|--:|--:|")
-    stock_each = 0.0
-    for label, make, command, size, student in runs:
-        with tempfile.TemporaryDirectory() as scratch:
-            seconds, peak, scores = measure(make(Path(scratch), KDE), command, size, student)
-        each = seconds / size
-        stock_each = stock_each or each
-        given = ", ".join(f"{score:g}" for score in sorted(scores))
-        print(
-            f"| {label} | {size:,} | {seconds:.1f} | {1000 * each:,.0f} | {stock_each / each:.0f}× "
-            f"| {peak:.0f} | {given} |",
-            flush=True,
-        )
+    print("| Class | Grader | Submissions | Seconds | ms each | Speed | Peak MB | Mean score |")
+    print("|---|---|--:|--:|--:|--:|--:|--:|")
+    for kind in CLASSES:
+        stock_each = 0.0
+        for grader, size in (
+            ("stock nbgrader", stock_size),
+            ("densitylib", 100),
+            ("densitylib", 1000),
+        ):
+            seconds, peak, score = run(kind, grader, size)
+            each = seconds / size
+            stock_each = stock_each or each
+            print(
+                f"| {kind} | {grader} | {size:,} | {seconds:.1f} | {1000 * each:,.0f} "
+                f"| {stock_each / each:.0f}× | {peak:.0f} | {score:.1f} |",
+                flush=True,
+            )
 
 
 if __name__ == "__main__":

@@ -1,6 +1,13 @@
-"""Messages between the judge and a worker: a line of JSON each, and never a pickle."""
+"""Messages between the judge and a worker, which are never pickles.
 
+Each is a line of JSON, followed by the bytes of the arrays that it mentions.
+"""
+
+import json
+import math
 from typing import IO, Any
+
+import numpy as np
 
 from densitykit.checking import codec
 
@@ -8,28 +15,49 @@ MAX_MESSAGE_BYTES = 16 * 2**20
 
 
 def encode(**message: Any) -> bytes:
-    return codec.dumps(message).encode() + b"\n"
+    arrays: list[bytes] = []
+
+    def flatten(value: Any) -> Any:
+        if isinstance(value, np.ndarray) and value.dtype.kind in codec.NUMERIC_KINDS:
+            arrays.append(value.tobytes())
+            return {"$bytes": value.dtype.str, "shape": value.shape}
+        return codec.flatten(value)
+
+    return b"".join([json.dumps(message, default=flatten).encode(), b"\n", *arrays])
 
 
 class Channel:
     def __init__(self, incoming: IO[bytes], outgoing: IO[bytes]) -> None:
         self.incoming = incoming
         self.outgoing = outgoing
+        self._decoder = json.JSONDecoder(object_hook=self._restore)
+        self._room = 0
 
     def send(self, **message: Any) -> None:
         self.send_encoded(encode(**message))
 
-    def send_encoded(self, line: bytes) -> None:
-        self.outgoing.write(line)
+    def send_encoded(self, message: bytes) -> None:
+        self.outgoing.write(message)
         self.outgoing.flush()
 
     def receive(self) -> dict[str, Any]:
         """Raises EOFError if the other side is gone, or sent anything but a message."""
         line = self.incoming.readline(MAX_MESSAGE_BYTES)
+        self._room = MAX_MESSAGE_BYTES
         try:
-            message = codec.loads(line)
+            message = self._decoder.decode(line.decode())
         except Exception as error:  # the other side may be anyone's code
             raise EOFError from error
         if not isinstance(message, dict):
             raise EOFError
         return message
+
+    def _restore(self, fields: dict[str, Any]) -> Any:
+        if "$bytes" not in fields:
+            return codec.restore(fields)
+        dtype, shape = np.dtype(fields["$bytes"]), [int(size) for size in fields["shape"]]
+        size = math.prod(shape) * dtype.itemsize
+        if dtype.kind not in codec.NUMERIC_KINDS or not 0 <= size <= self._room:
+            raise ValueError("only arrays of numbers, of a bounded size, can be received")
+        self._room -= size
+        return np.frombuffer(self.incoming.read(size), dtype).reshape(shape).copy()

@@ -14,6 +14,8 @@ pictures: list[str] | None = None  # as PNG. While this is a list, each figure s
 def show(*_: object, **__: object) -> None:
     import matplotlib.pyplot as plt
 
+    if not plt.get_fignums():
+        return
     try:
         for number in plt.get_fignums():
             if pictures is not None and len(pictures) < MAX_FIGURES:

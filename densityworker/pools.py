@@ -5,6 +5,7 @@ import ctypes
 import mmap
 import multiprocessing.context
 import multiprocessing.heap
+import multiprocessing.process
 import os
 import tempfile
 from collections.abc import Callable
@@ -24,6 +25,11 @@ def prefer_fork() -> None:
     if hasattr(os, "fork"):
         default: Any = multiprocessing.context._default_context
         default._default_context = multiprocessing.get_context("fork")
+
+
+def start_in(directory: Path) -> None:
+    """A spawned process imports from where its parent began, so say where that is."""
+    multiprocessing.process.ORIGINAL_DIR = str(directory)  # type: ignore[attr-defined]
 
 
 def avoid_shared_memory() -> None:

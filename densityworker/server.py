@@ -15,14 +15,15 @@ from densityworker.channel import Channel
 from densityworker.worker import Workshop, preload
 
 # Imported while the grader is still starting, since nearly every notebook needs them.
-USUAL_MODULES = ["densityworker.confinement", "scipy.special", "densitykit.demos"]
+USUAL_MODULES = """densityworker.confinement densityworker.figures numpy.random numpy.ma
+    densitykit.demos densitykit.figures"""
 DYING_SECONDS = 0.5
 
 
 def serve(control_descriptor: int) -> None:
     control = socket.socket(fileno=control_descriptor)
     gc.disable()  # importing makes little garbage, and looking for it takes a fifth of the time
-    preload(USUAL_MODULES)
+    preload(USUAL_MODULES.split())
     try:
         setup = Channel(open(0, "rb", closefd=False), open(1, "wb", closefd=False)).receive()  # noqa: SIM115
     except EOFError:  # the grader stopped before it had any work

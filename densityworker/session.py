@@ -65,10 +65,12 @@ class Session:
         mere value or a stub. Any run reports where it would. `protected` names keep their values.
         """
         tools = Tools(self._namespace, guarded)
-        passed_over: list[int] = []  # the lines of statements that only a forgiving run gets past
+        passed_over: list[int] = []  # the lines of errors, and of stubs
+        cut_short = False
         culprits: dict[int, Statement] = {}  # by the id of the error
 
         async def conduct(statements: list[Statement]) -> bool:
+            nonlocal cut_short
             for number, statement in enumerate(statements):
                 line = statement.node.lineno
                 if number:  # so that the judge knows which statement hangs
@@ -78,6 +80,7 @@ class Session:
                 is_stub = tools.is_replaced_by_stub(statement.node)
                 if is_stub:
                     passed_over.append(line)
+                    cut_short = True
                 if number in left_out or (is_stub and forgiving):
                     continue
                 known = len(self._shell.errors)
@@ -86,13 +89,12 @@ class Session:
                 self._stand_ins.install()
                 tools.look()
                 if raised:
-                    lacks_name = isinstance(next(reversed(self._shell.errors), None), NameError)
-                    if lacks_name and forgiving:
-                        self._waiting.append(statement)
-                    if lacks_name or statement is not statements[-1]:
-                        passed_over.append(line)
+                    passed_over.append(line)
                     if not forgiving:
+                        cut_short |= statement is not statements[-1]
                         return True
+                    if any(isinstance(error, NameError) for error in self._shell.errors[known:]):
+                        self._waiting.append(statement)
             return False
 
         self._output.restart(output_limit)
@@ -109,6 +111,7 @@ class Session:
             refusal=self._refusal(errors),
             **self._result(),
             passed_over=passed_over,
+            cut_short=cut_short,
             spoiled=spoiled,
             complained=self._output.course_complained,
             text=self._output.text,
@@ -145,12 +148,12 @@ class Session:
             outcome = trial.run(watched, call, contract)
             if sum(part.size for part in outcome.parts) > MAX_VALUES:
                 outcome = Outcome(problem="stopped", message="returned far too many numbers")
-            self._close_figures()
             if outcome.problem:
                 described = [failures.describe(error) for error in errors[:1]]
                 self._send(outcome=outcome, failures=described, refusal=self._refusal(errors))
             else:
                 self._send(outcome=outcome)
+        self._close_figures()
 
     async def answer(self, name: str, arguments: list[Any]) -> None:
         try:

@@ -3,6 +3,7 @@
 import ast
 import io
 import os
+import re
 import subprocess
 import sys
 from collections.abc import Awaitable, Callable
@@ -12,10 +13,13 @@ from pathlib import Path
 from typing import Any
 
 from IPython.core.displayhook import DisplayHook
+from IPython.core.inputtransformer2 import TransformerManager
 from IPython.core.interactiveshell import InteractiveShell
 from traitlets.config import Config
 
 CHUNK = 2**16
+ESCAPE = re.compile(r"[%!?]|^\s*[,;/]")
+INSTALLING = re.compile(r"(.* -m |uv )?(pip3?|conda|mamba)( -\S+)* install [^;&|]*")
 
 
 @dataclass(frozen=True)
@@ -41,6 +45,12 @@ class _Results(DisplayHook):
         return {}, {}
 
 
+class _Transformer(TransformerManager):
+    def do_token_transforms(self, lines: list[str]) -> Any:
+        """Looking for magics takes longer than running most cells, so a glance comes first."""
+        return super().do_token_transforms(lines) if any(map(ESCAPE.search, lines)) else lines
+
+
 class Shell(InteractiveShell):
     def __init__(self, **options: Any) -> None:
         self.results: list[Any] = []
@@ -57,7 +67,8 @@ class Shell(InteractiveShell):
         shell: Any = cls.instance(config=config, ipython_dir=str(folder))
         shell.extension_manager.load_extension("storemagic")
         shell.db = {}  # `%cd` and `%store` would write to a folder that all workers share
-        shell.run_cell("pass", store_history=False)
+        shell.input_transformer_manager = _Transformer()
+        shell.run_cell("pass  # ?", store_history=False)
         shell.display_formatter.format(0)
         return shell
 
@@ -115,6 +126,9 @@ class Shell(InteractiveShell):
         """Run `!command`. IPython's own way needs a terminal, which a worker may not open."""
         if cmd.rstrip().endswith("&"):
             raise OSError("Background processes not supported.")
+        if INSTALLING.fullmatch(cmd.strip()):  # which cannot work, and takes a second to find out
+            print("Nothing can be installed while grading.")
+            return
         with subprocess.Popen(
             self.var_expand(cmd, depth=1),
             shell=True,

@@ -3,7 +3,6 @@
 import asyncio
 import importlib
 import io
-import multiprocessing.process
 import os
 import sys
 import sysconfig
@@ -88,7 +87,7 @@ class Workshop:
 
     def _move_into(self, home: Path, directory: Path) -> None:
         os.chdir(directory)
-        multiprocessing.process.ORIGINAL_DIR = str(directory)  # a spawned process looks there
+        pools.start_in(directory)
         for name in ("HOME", "USERPROFILE", "TMPDIR", "TEMP", "MPLCONFIGDIR", "IPYTHONDIR"):
             os.environ[name] = str(home)
         tempfile.tempdir = None

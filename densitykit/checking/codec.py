@@ -14,14 +14,15 @@ NUMERIC_KINDS = "biuf"
 
 
 def dumps(value: Any, indent: int | None = None) -> str:
-    return json.dumps(value, default=_flatten, indent=indent)
+    return json.dumps(value, default=flatten, indent=indent)
 
 
 def loads(text: str | bytes) -> Any:
-    return json.loads(text, object_hook=_restore)
+    return json.loads(text, object_hook=restore)
 
 
-def _flatten(value: Any) -> Any:
+def flatten(value: Any) -> Any:
+    """A record or an array as something that JSON can hold."""
     if isinstance(value, np.ndarray) and value.dtype.kind in NUMERIC_KINDS:
         shape = ",".join(map(str, value.shape))
         return {"$array": f"{value.dtype.str} {shape} {base64.b64encode(value.tobytes()).decode()}"}
@@ -37,7 +38,8 @@ def _flatten(value: Any) -> Any:
     raise TypeError(f"a {type(value).__name__} is not a number or an array of numbers")
 
 
-def _restore(fields: dict[str, Any]) -> Any:
+def restore(fields: dict[str, Any]) -> Any:
+    """The inverse of `flatten`."""
     if "$array" in fields:
         dtype, shape, data = fields["$array"].split(" ")
         if np.dtype(dtype).kind not in NUMERIC_KINDS:

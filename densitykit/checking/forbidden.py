@@ -1,7 +1,7 @@
 """Noticing a call to a library function that would do an exercise's work for the student."""
 
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from types import FrameType
 from typing import Any
@@ -29,12 +29,32 @@ def watching(contract: Contract) -> Iterator[list[str]]:
             if _matches(name, module, frame.f_code.co_qualname) and not _excused(frame, contract):
                 called.append(name)
 
-    previous = sys.gettrace()
-    sys.settrace(on_call)
+    # Tracing halves Python's speed, and what has not been imported cannot be called.
+    previous, on_import = sys.gettrace(), _OnImport(lambda: sys.settrace(on_call))
+    sys.meta_path.insert(0, on_import)
+    if any(map(_is_imported, contract.forbidden)):
+        sys.settrace(on_call)
     try:
         yield called
     finally:
         sys.settrace(previous)
+        sys.meta_path[:] = [finder for finder in sys.meta_path if finder is not on_import]
+
+
+class _OnImport:
+    """An import hook that finds nothing, and only tells that a module is about to be loaded."""
+
+    def __init__(self, tell: Callable[[], None]) -> None:
+        self._tell = tell
+
+    def find_spec(self, *_: object, **__: object) -> None:
+        self._tell()
+
+
+def _is_imported(name: str) -> bool:
+    package, _, prefix = name.rpartition(".")
+    members = getattr(sys.modules.get(package), "__dict__", ())
+    return name in sys.modules or any(member.startswith(prefix) for member in members)
 
 
 def _matches(name: str, module: str, function: str) -> bool:

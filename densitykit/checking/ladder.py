@@ -70,14 +70,12 @@ def shapes(outcome: Outcome, expected: Expected) -> tuple[tuple[Shape, ...], tup
 
 def close(got: Array, wanted: Array, contract: Contract) -> Array:
     """Entry by entry. An infinity equals only itself."""
+    got, wanted = got.ravel().astype(float), wanted.ravel().astype(float)
     with np.errstate(all="ignore"):
-        return np.isclose(
-            got.ravel().astype(float),
-            wanted.ravel().astype(float),
-            rtol=contract.rtol,
-            atol=contract.atol,
-            equal_nan=True,
-        )
+        near = np.abs(got - wanted) <= contract.atol + contract.rtol * np.abs(wanted)
+    near &= np.isfinite(wanted)
+    # This is `np.isclose`, which takes five times as long on the short arrays of a case.
+    return near if near.all() else near | (got == wanted) | (np.isnan(got) & np.isnan(wanted))
 
 
 def _value_fault(outcome: Outcome, expected: Outcome, contract: Contract) -> Fault | None:

@@ -93,7 +93,7 @@ def _observe(function: Callable[..., Any], call: Call, contract: Contract) -> Ou
         if outcome.problem:
             return outcome
         outcomes.append(outcome.parts)
-    parts = outcomes[0] if call.seed is None else tuple(map(np.stack, zip(*outcomes, strict=True)))
+    parts = outcomes[0] if call.seed is None else tuple(map(np.array, zip(*outcomes, strict=True)))
     for name, original in call.arguments.items():
         if isinstance(original, np.ndarray) and not _same(arguments[name], original):
             return Outcome(parts, side_effect="changes_input", culprit=name)
@@ -104,6 +104,8 @@ def _as_numbers(value: Any, part_count: int) -> Outcome:
     """A list, a tuple, an array and a NumPy scalar all count as the numbers that they hold."""
     if value is None:
         return Outcome(problem="none")
+    if type(value) is np.ndarray and value.dtype == float and not part_count:  # the usual answer
+        return Outcome((value.copy(),))
     if not part_count:
         values = [value]
     elif isinstance(value, tuple | list) or np.ndim(value) > 0:
@@ -133,7 +135,7 @@ def _as_array(value: Any) -> Array | None:
 
 
 def _same(first: Array, second: Array) -> bool:
-    return np.array_equal(first, second, equal_nan=True)
+    return np.array_equal(first, second) or np.array_equal(first, second, equal_nan=True)
 
 
 def _rng_fault(

@@ -1,6 +1,5 @@
 """What grading found in one submission. It is stored in the gradebook as JSON."""
 
-import dataclasses
 import json
 from dataclasses import dataclass, field
 from typing import Literal
@@ -52,7 +51,7 @@ class Result:
         return [reason for reason in (self.review, *(item.review for item in self.items)) if reason]
 
     def to_json(self) -> str:
-        return json.dumps({"format": FORMAT, **dataclasses.asdict(self)})
+        return json.dumps({"format": FORMAT, **vars(self)}, default=vars)
 
     @classmethod
     def from_json(cls, text: str) -> "Result":

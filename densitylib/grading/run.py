@@ -13,6 +13,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from filelock import FileLock
+from nbformat import NotebookNode
 from nbgrader.utils import parse_utc
 
 from densitylib.assignments.directory import Assignment, Course
@@ -83,10 +84,16 @@ def grade_class(
 
 
 def notebook_bytes(graded: Graded) -> dict[str, bytes]:
-    return {
-        name: (json.dumps(notebook, indent=1, sort_keys=True) + "\n").encode()
-        for name, notebook in graded.notebooks.items()
-    }
+    return {name: _as_json(notebook).encode() for name, notebook in graded.notebooks.items()}
+
+
+def _as_json(notebook: NotebookNode) -> str:
+    """With a line for each cell. Indenting it all would take Python ten times as long."""
+    cells = ",\n".join(json.dumps(cell, sort_keys=True) for cell in notebook.cells)
+    rest = json.dumps(
+        {name: notebook[name] for name in notebook if name != "cells"}, sort_keys=True
+    )
+    return f'{{"cells": [\n{cells}\n], {rest[1:]}\n'
 
 
 def write_notebooks(graded: Graded, folder: Path) -> None:

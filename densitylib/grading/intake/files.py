@@ -55,10 +55,11 @@ def take_in(folder: Path, templates: Sequence[Template], notebook_mb: int) -> Su
             submission.other_files[name] = path
             continue
         works = [align(notebook, template) for template in templates]
-        best = max(
-            works, key=lambda work: (_likeness(work, name), _is_named_for(work.template, name))
+        likeness, best = max(
+            ((_likeness(work, name), work) for work in works),
+            key=lambda pair: (pair[0], _is_named_for(pair[1].template, name)),
         )
-        if _likeness(best, name):
+        if likeness:
             candidates[best.template.lesson.name][name] = best
             submission.notebook_files[name] = path
         else:

@@ -2,7 +2,6 @@
 
 import codecs
 import json
-import re
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -73,7 +72,7 @@ def text(value: Any) -> str | None:
         value = "".join(value)
     if not isinstance(value, str):
         return None
-    return re.sub(r"\r\n?", "\n", value.encode(errors="replace").decode())
+    return value.encode(errors="replace").decode().replace("\r\n", "\n").replace("\r", "\n")
 
 
 def _cell(raw: Any) -> Cell:

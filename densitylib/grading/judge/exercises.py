@@ -1,20 +1,21 @@
 """Judging the declared exercises of one notebook.
 
-The first run tries every case of every exercise, and settles all that are right. It has seen hidden
-cases, so nothing that it says is quoted. For the others, a new run tries the visible cases alone,
-with the solutions standing in for wrong earlier exercises. That gives the words for feedback, and
-shows which exercises were dragged down by another. Those get all their cases again.
+The first run tries every case of every exercise, with the solutions answering for earlier ones that
+were wrong. It has seen hidden cases, so nothing that it says is quoted. The words for feedback come
+from a new run of the visible cases alone. If an exercise fares otherwise there, something else in
+the notebook had spoilt it, and it gets all its cases again.
 """
 
 import dataclasses
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection
 from dataclasses import dataclass
 
+from densitykit.checking.recognition import recognise
+from densitykit.checking.records import Outcome
 from densitylib.exercises.scoring import Score, no_points, score, without_quotations
 from densitylib.grading.judge import causes
 from densitylib.grading.judge.oracle import Oracle
 from densitylib.grading.judge.trials import Trial
-from densitylib.grading.running import syntax
 from densitylib.grading.running.run import Run, Stage
 from densitylib.grading.running.script import Check, Outline, Script
 
@@ -36,7 +37,8 @@ class ExerciseJudge:
         self.keys, self.answers, self.stage, self.oracle = outline.keys, answers, stage, oracle
         self.trials: dict[str, list[Trial]] = {name: [] for name in self.keys}
         self._quotable: dict[str, list[Trial]] = {name: [] for name in self.keys}
-        self._overran: set[tuple[str, bool]] = set()  # each name, and whether it had help
+        self._overran: set[str] = set()
+        self._postponed: set[str] = set()  # to be tried in a run of their own
         self._cases_were_seen = False
 
     @property
@@ -46,136 +48,135 @@ class ExerciseJudge:
     def best(self, name: str) -> Trial:
         return max(self.trials[name], key=lambda trial: (trial.merit, bool(self._words(trial))))
 
-    def try_at(self, run: Run, names: Iterable[str], at_end: bool = False) -> None:
-        """Try those of these exercises that are not yet right, at the point that `run` is at."""
-        for name in names:
-            if not self._is_right(name):
-                self._try(Trial(self.keys[name], run, at_end, hurried=bool(self._overran)))
+    def try_at(self, run: Run, name: str, at_end: bool, visible_only: bool = False) -> list[Trial]:
+        """Try an exercise that is not yet right, at the point that `run` has come to."""
+        if self._is_right(name):
+            return []
+        key = self.keys[name]
+        answered = [earlier for earlier in self._wrong_before(name) if earlier in run.replaceable]
+        made = [self._try(Trial(key, run, at_end, answered, visible_only, name in self._overran))]
+        if made[0].made_calls and not self._is_right(name):  # it may suit the student's own
+            made.append(self._try(Trial(key, run, at_end, (), visible_only, bool(self._overran))))
+        if not self._is_right(name) and self.trials[name]:
+            run.make_replaceable(name)
+        return made
+
+    def settle(self, script: Script) -> None:
+        """Call this after each run of all the exercises."""
+        while self._postponed:
+            self._run(script, [self._postponed.pop()], everywhere=True)
 
     def listen_first(self, script: Script) -> None:
         """Where one worker might leave a message for another, only the very first is quoted."""
-        self._run(script, list(self.keys), visible_only=True, helps=False)
+        self._run(script, list(self.keys), visible_only=True)
 
     def reconsider(self) -> None:
-        """Get the words for what is wrong, and see that no mistake costs twice."""
-        unexplained = [name for name in self.wrong if not self._needs_no_words(name)]
+        """Get the words for what is wrong, and try again what was only spoilt."""
+        unexplained = [name for name in self.wrong if not self._is_explained(name)]
         scripts = {name: self.best(name).run.script for name in unexplained}
         for script in dict.fromkeys(scripts.values()):
             names = [name for name in unexplained if scripts[name] is script]
-            heard = self._run(script, names, visible_only=True)
-            doubtful = [name for name in names if self._may_do_better(name, heard)]
-            if doubtful:
-                self._run(script, doubtful, visible_only=False)
+            spoilt = [
+                heard.name
+                for heard in self._run(script, names, visible_only=True)
+                if all(heard.symptoms != trial.symptoms for trial in self.trials[heard.name])
+            ]
+            if spoilt:
+                self._run(script, spoilt)
+                self.settle(script)
 
     def verdict(self, name: str) -> Verdict:
         key, best, answer = self.keys[name], self.best(name), self.answers[name]
         if best.score.full:
             return Verdict(best.score, answer, tuple(best.helped_with))
-        is_undefined = name in best.lacks
-        if is_undefined and not answer:
+        if name in best.lacks and not answer:
             return Verdict(no_points(key, f"{name} is not written."), answer)
-        result = self._explained(best)
+        result = self._explanation(best)
         for part in causes.unreadable(best.run, best.failures)[:1]:
-            if is_undefined:
+            if name in best.lacks:
                 result = no_points(key, f"Python cannot read {name}.\n{part.error}")
             else:
-                observation = f"Code that {name} needs does not run.\n{part.error}"
-                result = dataclasses.replace(result, observation=observation)
+                result = _with_cause(result, name, part.error)
         return Verdict(result, answer, tuple(best.helped_with), self._review(name, best))
 
     def _is_right(self, name: str) -> bool:
         return any(trial.score.full for trial in self.trials[name])
 
-    def _needs_no_words(self, name: str) -> bool:
-        best = self.best(name)
-        is_unreadable = bool(causes.unreadable(best.run, best.failures))
-        return name in best.lacks and (is_unreadable or not self.answers[name])
+    def _wrong_before(self, name: str) -> list[str]:
+        earlier = self.keys[name].contract.builds_on
+        return [other for other in earlier if self.trials[other] and not self._is_right(other)]
 
     def _try(self, trial: Trial) -> Trial:
-        name = trial.key.contract.name
+        name, known = trial.name, self.trials[trial.name]
         is_quotable = self.stage.sandbox.policy.isolates or not self._cases_were_seen
         self._cases_were_seen |= not trial.visible_only
         trial.make()
-        if trial.has("stopped") and not trial.hurried:
-            self._overran.add((name, bool(trial.helped_with) and not trial.visible_only))
-        if not trial.visible_only:
-            self.trials[name].append(trial)
-        elif is_quotable:
-            self._quotable[name].append(trial)
+        if trial.has("stopped"):
+            self._overran.add(name)
+        if trial.visible_only:
+            self._quotable[name] += [trial] if is_quotable else []
+        elif set(trial.run.asked) <= set(trial.key.contract.builds_on):
+            known.append(trial)
+        # Otherwise the notebook could have kept what this very exercise's solution answered.
+        elif not known or trial.merit > self.best(name).merit:
+            self._postponed.add(name)
         return trial
 
     def _run(
-        self, script: Script, names: Collection[str], visible_only: bool, helps: bool = True
+        self,
+        script: Script,
+        names: Collection[str],
+        visible_only: bool = False,
+        everywhere: bool = False,
     ) -> list[Trial]:
-        """A run of its own for these exercises, with help for the wrong ones before them."""
-        last = max(names, key=list(self.keys).index)
-        wrong = self.wrong if helps else []
-        replaceable = [name for name in self.keys[last].contract.builds_on if name in wrong]
+        """A run for these exercises alone, in whose cells the solutions answer too.
+
+        An exercise is tried at the end if that has been seen to matter, or if `everywhere`.
+        """
+        helped = self._wrong_before(max(names, key=list(self.keys).index))
         made: list[Trial] = []
-        postponed: set[str] = set()
-        with Run(self.stage, script, replaceable, self.oracle.answer) as run:
-            for name, at_end in self._places(run, names, made):
-                key = self.keys[name]
-                earlier = set(key.contract.builds_on)
-                if not visible_only and not set(run.asked) <= earlier:
-                    # Its code could have kept what the solutions answered for this very exercise.
-                    postponed.add(name)
-                    continue
-                answered = [n for n in replaceable if n in earlier and not self._is_right(n)]
-                has_overrun = (name, bool(answered)) in self._overran
-                hurried = bool(self._overran) if visible_only else has_overrun
-                made.append(self._try(Trial(key, run, at_end, answered, visible_only, hurried)))
-        for name in sorted(postponed):
-            self._run(script, [name], visible_only)
+        with Run(self.stage, script, helped, self.oracle.answer) as run:
+            for step in run:
+                if isinstance(step, Check) and step.exercise in names:
+                    made += self.try_at(run, step.exercise, False, visible_only)
+                if isinstance(step, Check) and step.exercise in helped:
+                    run.answered.append(step.exercise)
+            for name in dict.fromkeys(names):
+                lacks_a_name = any(trial.lacks for trial in made if trial.name == name)
+                end_matters = bool(self.trials[name]) and self.best(name).at_end
+                if everywhere or lacks_a_name or end_matters:
+                    made += self.try_at(run, name, True, visible_only)
         return made
-
-    def _places(
-        self, run: Run, names: Collection[str], made: list[Trial]
-    ) -> Iterator[tuple[str, bool]]:
-        """Moves `run` to each place where an exercise is to be tried: its check, and the end."""
-        for step in run:
-            if isinstance(step, Check):
-                name = step.exercise
-                if name in names and not self._is_right(name):
-                    yield name, False
-                if name in run.replaceable and not self._is_right(name):
-                    run.answered.append(name)
-        for name in names:
-            trials = self.trials[name]
-            end_differs = any(t.at_end and t.symptoms != trials[0].symptoms for t in trials)
-            lacks_a_name = any(trial.lacks for trial in made if trial.key is self.keys[name])
-            if (end_differs or lacks_a_name) and not self._is_right(name):
-                yield name, True
-
-    def _may_do_better(self, name: str, heard: list[Trial]) -> bool:
-        """Whether it uses a wrong earlier exercise, was cut short, or fares otherwise alone."""
-        key, best = self.keys[name], self.best(name)
-        earlier = set(key.contract.builds_on) & set(self.wrong)
-        seen = [trial.symptoms for trial in self.trials[name]]
-        was_cut_short = best.hurried and best.has("stopped")
-        return bool(earlier & syntax.words(self.answers[name]) or was_cut_short) or any(
-            trial.symptoms not in seen or trial.made_calls for trial in heard if trial.key is key
-        )
 
     def _words(self, trial: Trial) -> list[Trial]:
         """The trials that saw the same mistake, and may be quoted."""
-        quotable = self._quotable[trial.key.contract.name]
-        return [other for other in quotable if other.symptoms == trial.symptoms]
+        return [other for other in self._quotable[trial.name] if other.symptoms == trial.symptoms]
 
-    def _explained(self, best: Trial) -> Score:
-        key = best.key
-        alike = self._words(best)
-        # Why a worker was stopped is in the judge's own words, so those need no second run.
-        if all(problem == "stopped" for fault, problem, _ in best.symptoms if fault):
-            return score(key, best.outcomes)
-        if not alike:
-            return without_quotations(score(key, best.outcomes))
-        quoted = max(alike, key=lambda trial: trial.at_end == best.at_end)
-        result = score(key, [*quoted.outcomes, *best.outcomes[len(quoted.outcomes) :]])
-        for origin in causes.origins(quoted.run, quoted.failures)[-1:]:
-            observation = f"Code that {key.contract.name} needs does not run.\n{origin}"
-            result = dataclasses.replace(result, observation=observation)
-        return result
+    def _is_explained(self, name: str) -> bool:
+        """Whether it is plain what is wrong, with no word of a worker's and so no further run."""
+        best = self.best(name)
+        if name in best.lacks and not self.answers[name]:
+            return True
+        if name in best.lacks and causes.unreadable(best.run, best.failures):
+            return True
+        if self._wrong_before(name):  # which a cell may have passed on to this one
+            return False
+        if known := recognise(best.key.full, best.outcomes):
+            # A declared mistake's own outputs are the student's, and carry no message.
+            outputs = known.expected[: len(best.symptoms)]
+            plain = [o for o in outputs if isinstance(o, Outcome) and not o.problem]
+            self._quotable[name].append(Trial(best.key, best.run, best.at_end, outcomes=plain))
+        return best.speaks_for_itself or bool(self._words(best))
+
+    def _explanation(self, best: Trial) -> Score:
+        if best.speaks_for_itself:
+            return score(best.key, best.outcomes)
+        if not (alike := self._words(best)):
+            return without_quotations(score(best.key, best.outcomes))
+        quoted = max(alike, key=lambda t: (t.at_end == best.at_end, t.answered == best.answered))
+        result = score(best.key, [*quoted.outcomes, *best.outcomes[len(quoted.outcomes) :]])
+        origins = causes.origins(quoted.run, quoted.failures)
+        return _with_cause(result, best.name, str(origins[-1])) if origins else result
 
     def _review(self, name: str, best: Trial) -> str:
         doubt = causes.doubt(best.run, best.failures, best.refusals)
@@ -193,3 +194,7 @@ class ExerciseJudge:
                 "solution cannot answer."
             )
         return ""
+
+
+def _with_cause(result: Score, name: str, cause: str) -> Score:
+    return dataclasses.replace(result, observation=f"Code that {name} needs does not run.\n{cause}")

@@ -21,7 +21,7 @@ from densitylib.grading.marked.notebook import marked_notebook
 from densitylib.grading.results import Item, Result
 from densitylib.grading.running.folder import Folder
 from densitylib.grading.running.run import Stage, Unrunnable
-from densitylib.grading.running.script import Outline
+from densitylib.grading.running.script import Outline, Scripts
 from densitylib.grading.sandbox.limits import MEGABYTE
 from densitylib.grading.sandbox.shared import Sandbox
 from densitylib.grading.sandbox.workers import MachineFailure
@@ -104,14 +104,15 @@ class Grader:
                 work = submission.works[lesson.name]
                 if not work.cells:
                     continue
-                code = "\n".join(cell.source for cell in work.cells if cell.kind == "code")
+                scripts = Scripts(outline, work)
+                code = "\n".join(cell.source for cell in scripts.faithful.cells)
                 # As in nbgrader, a notebook finds the files that earlier ones wrote. But those may
                 # hold hidden cases, so a lesson, whose errors are quoted, does not.
                 files = self._support if lesson.keys else given
                 folder = Folder.of(submission, lesson.name, code, files, self.sandbox.limits)
                 stage = Stage(self.sandbox, folder)
                 is_followed = any(not later.keys for later in self._outlines[position + 1 :])
-                judge = NotebookJudge(outline, work, stage, self._oracles[outline])
+                judge = NotebookJudge(scripts, stage, self._oracles[outline])
                 judged[outline] = judge.judge(keep_files if is_followed else None)
         return judged
 

@@ -12,7 +12,7 @@ from densitylib.grading.judge.oracle import Oracle
 from densitylib.grading.judge.plain_tests import CellRun, PlainJudge
 from densitylib.grading.running import syntax
 from densitylib.grading.running.run import Run, Stage, line_of
-from densitylib.grading.running.script import Check, Code, Outline, Script, Scripts
+from densitylib.grading.running.script import Check, Code, Script, Scripts
 
 SYNTAX_ERRORS = ("SyntaxError", "IndentationError", "TabError")
 # Which statements fail is the code's own choice, so a long list could spell out a hidden case.
@@ -27,11 +27,11 @@ class Judged:
 
 
 class NotebookJudge:
-    def __init__(self, outline: Outline, work: Work, stage: Stage, oracle: Oracle) -> None:
-        self.outline, self.stage = outline, stage
-        self.scripts = Scripts(outline, work)
-        self.faithful = self.scripts.faithful()
-        answers = {name: _answer(name, work, self.faithful) for name in outline.keys}
+    def __init__(self, scripts: Scripts, stage: Stage, oracle: Oracle) -> None:
+        self.scripts, self.stage = scripts, stage
+        self.outline = outline = scripts.outline
+        self.faithful = scripts.faithful
+        answers = {name: _answer(name, scripts.work, self.faithful) for name in outline.keys}
         self.exercises = ExerciseJudge(outline, answers, stage, oracle)
         self.tests = PlainJudge(outline, stage)
 
@@ -63,15 +63,17 @@ class NotebookJudge:
         return Judged(verdicts, tests.runs, list(dict.fromkeys(repairs)))
 
     def _run(self, script: Script, keep_files: Callable[[Path], None] | None = None) -> Run:
-        with Run(self.stage, script) as run:
+        with Run(self.stage, script, oracle=self.exercises.oracle.answer) as run:
             for step in run:
                 if isinstance(step, Check):
-                    self.exercises.try_at(run, [step.exercise])
+                    self.exercises.try_at(run, step.exercise, at_end=False)
                 elif isinstance(step, Code):
                     self.tests.see(run, step)
-            self.exercises.try_at(run, self.outline.keys, at_end=True)
+            for name in self.outline.keys:
+                self.exercises.try_at(run, name, at_end=True)
             if keep_files:
                 keep_files(run.files_left())
+        self.exercises.settle(script)
         return run
 
     def _points(self) -> float:
@@ -107,10 +109,13 @@ def _unparsed(run: Run) -> set[Cell | Slot]:
 
 
 def _has_accidents(run: Run) -> bool:
-    return any(
-        report.passed_over or report.spoiled
-        for step, report in run.reports.items()
-        if step.is_students
+    """Whether a forgiving run would go on past an error, undo something, or catch up."""
+    reports = [report for step, report in run.reports.items() if step.is_students]
+    lacking = [f for report in reports for f in report.failures if f.kind == "NameError"]
+    return any(report.cut_short or report.spoiled for report in reports) or any(
+        failure.binds or syntax.may_bind(step.source, failure.lacks)
+        for failure in lacking
+        for step in run.script.cells
     )
 
 

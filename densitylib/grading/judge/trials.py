@@ -14,8 +14,6 @@ from densitylib.grading.sandbox.workers import CRASHED, Stopped, out_of_memory
 from densityworker.channel import encode
 
 MAX_STOPS = 2
-# Each call of an earlier function is a round trip to the judge, which is not the student's fault.
-HELPED_TIME_FACTOR = 4
 # For a function that has hung already, or may be calling one that has.
 HURRIED_TIME_FACTOR = 0.1
 
@@ -57,7 +55,7 @@ class Trial:
                 )
         # With no call of its own, the function may still use what a cell computed with one.
         self.made_calls = len(run.asked) > asked or len(run.refused) > refused
-        used = run.asked[asked:] or run.asked
+        used = run.asked[asked:] or (run.asked if run.answered else [])
         self.helped_with = [name for name in self.answered if name in used]
         self.refused = next(iter(run.refused[refused:]), "")
 
@@ -78,6 +76,15 @@ class Trial:
         return [(fault, outcome.problem, outcome.culprit) for fault, outcome in visible]
 
     @property
+    def name(self) -> str:
+        return self.key.contract.name
+
+    @property
+    def speaks_for_itself(self) -> bool:
+        """Whether each visible case that fails was stopped, as the judge can tell unaided."""
+        return all(problem == "stopped" for fault, problem, _ in self.symptoms if fault)
+
+    @property
     def lacks(self) -> set[str]:
         return {failure.lacks for failure in self.failures if failure.lacks}
 
@@ -96,7 +103,6 @@ class Trial:
     def _call(self, start: int, stop: int) -> None:
         worker, limits = self.run.reach(), self.run.limits
         factor = HURRIED_TIME_FACTOR if self.hurried else 1
-        factor *= HELPED_TIME_FACTOR if self.answered else 1
         worker.allow(factor * limits.cpu_seconds, factor * limits.wall_seconds)
         worker.send_encoded(_request(self.key, start, stop, tuple(self.answered)))
         for call in self.key.calls[start:stop]:

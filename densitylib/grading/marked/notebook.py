@@ -1,10 +1,8 @@
 """The lesson with a student's answers in it, each test's result and each question's mark scheme."""
 
-import copy
 from collections.abc import Iterator
 from typing import Any
 
-import nbformat
 from nbformat import NotebookNode
 
 from densitylib.grading.intake.alignment import Work
@@ -41,9 +39,8 @@ def marked_notebook(
     for number, cell in enumerate(cells):
         cell["id"] = f"cell-{number}"
     metadata = work.template.lesson.notebook.metadata
-    return nbformat.from_dict(
-        {"cells": cells, "metadata": metadata, "nbformat": 4, "nbformat_minor": 5}
-    )
+    nodes = list(map(NotebookNode, cells))
+    return NotebookNode(cells=nodes, metadata=metadata, nbformat=4, nbformat_minor=5)
 
 
 def summary(item: Item) -> str:
@@ -75,7 +72,7 @@ def _slot_cell(
 ) -> RawCell:
     own = work.answer_cells(slot) if slot.role == "answer" else work.placed[slot.index][-1:]
     cell = _cell(slot.cell.cell_type, slot.cell.source)
-    cell["metadata"] = copy.deepcopy(slot.cell.metadata)
+    cell["metadata"] = slot.cell.metadata
     if "attachments" in slot.cell:
         cell["attachments"] = slot.cell.attachments
     if slot.role == "answer" or (slot.role, slot.kind) == ("given", "code"):

@@ -7,8 +7,10 @@ A student's own code is never thinned in this way.
 import ast
 import re
 import symtable
+import textwrap
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import groupby
 
 from densitylib.grading.running import syntax
 
@@ -18,6 +20,8 @@ INDIRECT = re.compile(
     r"\b(?:globals|vars|eval|exec|user_ns|__main__|get_ipython)\b|\b(?:In|Out)\[|\bdir\(\)"
     r"|\blocals\(\)\s*[\[.]|%run +-i|(?<![\w.])_i?\d+\b"
 )
+ONCE_SOLVED = "with once_solved():"
+DEFINES = re.compile(r"\b(?:def|lambda|class)\b")
 SCOPES = (ast.FunctionDef, ast.AsyncFunctionDef, ast.Lambda)
 COMPREHENSIONS = (ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
 
@@ -25,8 +29,18 @@ COMPREHENSIONS = (ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
 @dataclass(frozen=True)
 class _Statement:
     source: str
+    block: str  # the `with` line that it stands under, if any
     touches: frozenset[str]  # binds, or changes in place
+    replaces: frozenset[str]  # binds whatever happens
     needs: frozenset[str]
+
+    @classmethod
+    def of(cls, node: ast.stmt, block: str = "") -> "_Statement":
+        source = ast.unparse(node)
+        targets = node.targets if isinstance(node, ast.Assign) else []
+        replaces = frozenset(name for target in targets for name in _stored(target))
+        needs = frozenset(_needed([node], set()) | late_names(source))
+        return cls(source, block, frozenset(_touched(node)), replaces, needs)
 
 
 @dataclass(frozen=True)
@@ -39,16 +53,27 @@ class Illustration:
         tree = syntax.parse(source) if SHOWS.search(source) else None
         if tree is None:
             return None
-        return cls(
-            tuple(
-                _Statement(
-                    ast.unparse(node),
-                    frozenset(_touched(node)),
-                    frozenset(_needed([node], set()) | late_names(ast.unparse(node))),
-                )
-                for node in tree.body
-            )
-        )
+        statements = []
+        for node in tree.body:
+            if isinstance(node, ast.With) and ast.unparse(node).startswith(ONCE_SOLVED):
+                statements += [_Statement.of(inner, ONCE_SOLVED) for inner in node.body]
+            else:
+                statements.append(_Statement.of(node))
+        return cls(tuple(statements))
+
+    def part(self, wanted: set[str], always: set[str]) -> str:
+        """The statements that give those names their values. `wanted` becomes what they need."""
+        kept: list[_Statement] = []
+        for statement in reversed(self.statements):
+            if statement.touches & wanted or statement.touches & always:
+                kept.insert(0, statement)
+                wanted -= statement.replaces
+                wanted |= statement.needs
+        parts = []
+        for block, statements in groupby(kept, key=lambda statement: statement.block):
+            source = "\n".join(statement.source for statement in statements)
+            parts.append(f"{block}\n{textwrap.indent(source, '    ')}" if block else source)
+        return "\n".join(parts)
 
 
 def thinned(cells: Sequence[tuple[str, Illustration | None]]) -> list[str]:
@@ -59,21 +84,15 @@ def thinned(cells: Sequence[tuple[str, Illustration | None]]) -> list[str]:
     offered = {name for _, i in cells if i for s in i.statements for name in s.touches}
     trees = {source: syntax.parse(source) for source in others if syntax.words(source) & offered}
     # A function may be called at any time, so what it uses is wanted throughout.
-    always: set[str] = set()
-    for source, tree in trees.items():
-        always |= late_names(source) if tree else syntax.words(source)
+    always = {name for source in trees if DEFINES.search(source) for name in late_names(source)}
     wanted: set[str] = set()
     kept = []
     for source, illustration in reversed(cells):
         if illustration:
-            statements = []
-            for statement in reversed(illustration.statements):
-                if statement.touches & wanted or statement.touches & always:
-                    statements.append(statement.source)
-                    wanted |= statement.needs
-            source = "\n".join(reversed(statements))
-        elif tree := trees.get(source):
-            wanted = _needed(tree.body, wanted)
+            source = illustration.part(wanted, always)
+        elif source in trees:
+            tree = trees[source]
+            wanted = _needed(tree.body, wanted) if tree else wanted | syntax.words(source)
         kept.append(source)
     return kept[::-1]
 

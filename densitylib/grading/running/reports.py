@@ -41,7 +41,8 @@ class Report:
     failures: list[Failure] = field(default_factory=list)
     refusal: str = ""  # a kind from `densityworker.refusals`
     stopped: str = ""  # why a test cell never finished
-    passed_over: list[int] = field(default_factory=list)  # lines that need a forgiving run
+    passed_over: list[int] = field(default_factory=list)  # the lines of errors, and of stubs
+    cut_short: bool = False  # by an error or a stub, before its last statement
     spoiled: list[str] = field(default_factory=list)  # tools that it turned into values
     complained: bool = False  # the course's own code wrote to standard error
     truth: bool | None = None  # its result, if that is True or False
@@ -56,8 +57,9 @@ class Report:
             failures=[_failure(fields) for fields in _list(reply, "failures", dict)],
             refusal=_text(reply.get("refusal", "")),
             passed_over=_list(reply, "passed_over", int),
+            cut_short=reply.get("cut_short") is True,
             spoiled=[_text(name) for name in _list(reply, "spoiled", str)],
-            complained=bool(reply.get("complained") is True),
+            complained=reply.get("complained") is True,
             truth=truth if isinstance(truth, bool) else None,
             number=number if isinstance(number, float) else None,
             text=str(reply.get("text", "")),

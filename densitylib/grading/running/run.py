@@ -3,6 +3,7 @@
 import math
 import time
 from collections.abc import Callable, Collection, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Self
@@ -14,6 +15,8 @@ from densitylib.grading.sandbox.shared import Sandbox
 from densitylib.grading.sandbox.workers import CRASHED, Stopped, Worker
 
 MAX_LEFT_OUT = 8
+# Each call of an earlier function is a round trip to the judge, which is not the student's fault.
+HELPED_TIME_FACTOR = 4
 MAX_ASKS_IN_A_CELL = 20  # each is a round trip, and a scratch cell may call a function in a loop
 
 Answerer = Callable[[dict[str, Any]], dict[str, Any]]
@@ -94,9 +97,7 @@ class Run:
                 self._worker = Worker(
                     self.stage.sandbox, folder.files, folder.code, folder.directory
                 )
-                self._worker.send(
-                    do="begin", replaceable=self.replaceable, forgiving=self.script.forgiving
-                )
+                self._begin(self._worker)
                 self._done = 0
             if self._done == len(self._due):
                 return self._worker
@@ -110,12 +111,20 @@ class Run:
                 self._cell(self._worker, step, answered)
             self._done += 1
 
+    def make_replaceable(self, name: str) -> None:
+        if name not in self.replaceable:
+            self.replaceable.append(name)
+            if self._worker:
+                with suppress(Stopped):  # then the next worker is told
+                    self._begin(self._worker)
+
     def receive(self, worker: Worker, answered: Collection[str], asks: float = math.inf) -> Any:
         """The worker's next message that is not a question for the oracle."""
         while "ask" in (message := worker.receive()):
             name = message["ask"]
             if self._oracle is None or not isinstance(name, str) or name not in answered:
                 raise worker.stop(CRASHED)
+            worker.stretch(HELPED_TIME_FACTOR)
             reply = self._oracle(message)
             (self.asked if "value" in reply else self.refused).append(name)
             asks -= 1
@@ -127,6 +136,9 @@ class Run:
         worker = self.reach()
         worker.stop("was no longer needed")
         return worker.directory
+
+    def _begin(self, worker: Worker) -> None:
+        worker.send(do="begin", replaceable=self.replaceable, forgiving=self.script.forgiving)
 
     def _cell(self, worker: Worker, step: Code, answered: list[str]) -> None:
         left_out = self.stage.left_out.setdefault((step.origin, step.source), [])

@@ -6,6 +6,7 @@ A faithful script is what a kernel would run. A forgiving one also gets past the
 import re
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 from densitylib.assignments.lesson import checking_cell_id
 from densitylib.grading.intake.alignment import Work, align
@@ -87,7 +88,7 @@ class Outline:
             for slot in self.template.slots
             if slot.role != "test"
         ]
-        steps = Scripts(self, align(Notebook(cells), self.template)).faithful().cells
+        steps = Scripts(self, align(Notebook(cells), self.template)).faithful.cells
         return Script([step for step in steps if not step.test])
 
 
@@ -101,6 +102,7 @@ class Scripts:
         # A scratch cell cannot take over a helper of the tests, unless an answer uses that name.
         self._protected = tuple(sorted(outline.locked_helpers - syntax.words(answers)))
 
+    @cached_property
     def faithful(self) -> Script:
         return self._finish(Script(list(self._steps(forgiving=False))))
 

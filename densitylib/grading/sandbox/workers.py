@@ -27,7 +27,7 @@ CRASHED = "ended the Python process"
 SLOW_IMPORTS = {
     "": "numpy.random",
     "np": "numpy.ma",  # which percentile and unique load
-    "scipy": "scipy.special",
+    "special": "scipy.special",
     "stats": "scipy.stats",
     "optimize": "scipy.optimize",
     "integrate": "scipy.integrate",
@@ -60,6 +60,7 @@ class _Allowance:
     cpu_seconds: float
     wall_seconds: float
     cpu_at_start: float | None = None  # read at the first inspection, which quick code never meets
+    factor: float = 1
     cpu_used: float = 0
     idle_seconds: float = 0
 
@@ -113,12 +114,16 @@ class Worker:
         """Restart the clock."""
         self._allowance = _Allowance(cpu_seconds, wall_seconds)
 
+    def stretch(self, factor: float) -> None:
+        """Let the time that is now allowed run to this many times its length."""
+        self._allowance.factor = factor
+
     def send(self, **message: Any) -> None:
         self.send_encoded(encode(**message))
 
-    def send_encoded(self, line: bytes) -> None:
+    def send_encoded(self, message: bytes) -> None:
         try:
-            self._channel.send_encoded(line)
+            self._channel.send_encoded(message)
         except (OSError, ValueError):
             raise self._hung_up() from None
 
@@ -168,10 +173,10 @@ class Worker:
             self.stop(f"wrote more than {limits.disk_mb} MB", "disk")
         elif usage.memory_exceeds(family, self._memory_allowed):
             self.stop(out_of_memory(limits), "memory")
-        elif used > allowance.cpu_seconds:
-            self.stop(f"was still running after {allowance.cpu_seconds:g} s of CPU time")
-        elif used + allowance.idle_seconds > allowance.wall_seconds:
-            self.stop(f"had not returned after {allowance.wall_seconds:g} s")
+        elif used > (most := allowance.factor * allowance.cpu_seconds):
+            self.stop(f"was still running after {most:g} s of CPU time")
+        elif used + allowance.idle_seconds > (most := allowance.factor * allowance.wall_seconds):
+            self.stop(f"had not returned after {most:g} s")
 
     def _copy_in(self, files: Mapping[str, Path]) -> int:
         """Returns the bytes that the copies take."""
