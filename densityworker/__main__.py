@@ -12,12 +12,15 @@ def main() -> None:
 
         serve(int(sys.argv[1]))
         return
+    from densityworker.shell import Shell
     from densityworker.worker import Workshop
 
     channel = Channel(os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb"))
     for descriptor in (0, 1):
         os.dup2(os.open(os.devnull, os.O_RDWR), descriptor)
-    Workshop(**channel.receive()).work(channel)
+    setup = channel.receive()
+    workshop = Workshop(Shell.prepared(), setup["secrets"], setup["mirrors"], setup["confinement"])
+    workshop.work(channel)
 
 
 main()

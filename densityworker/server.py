@@ -9,29 +9,42 @@ import shutil
 import signal
 import socket
 import time
+from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 
+from densityworker import USUAL_MODULES
 from densityworker.channel import Channel
+from densityworker.rehearsal import rehearse
+from densityworker.shell import Shell
 from densityworker.worker import Workshop, preload
 
-# Imported while the grader is still starting, since nearly every notebook needs them.
-USUAL_MODULES = """densityworker.confinement densityworker.figures numpy.random numpy.ma
-    densitykit.demos densitykit.figures"""
 DYING_SECONDS = 0.5
 
 
 def serve(control_descriptor: int) -> None:
     control = socket.socket(fileno=control_descriptor)
     gc.disable()  # importing makes little garbage, and looking for it takes a fifth of the time
-    preload(USUAL_MODULES.split())
+    preload(USUAL_MODULES)
+    rehearse(shell := Shell.prepared())
     try:
         setup = Channel(open(0, "rb", closefd=False), open(1, "wb", closefd=False)).receive()  # noqa: SIM115
     except EOFError:  # the grader stopped before it had any work
         return
     os.dup2(os.open(os.devnull, os.O_RDWR), 0)
-    workshop = Workshop(**setup)
+    workshop = Workshop(shell, setup["secrets"], setup["mirrors"], setup["confinement"])
+    try:
+        _answer(control, workshop)
+    finally:
+        shutil.rmtree(setup["folder"], ignore_errors=True)
+        os._exit(0)  # the grader waits for this, and unloading the libraries is slow
+
+
+def _answer(control: socket.socket, workshop: Workshop) -> None:
+    """Carry out the grader's requests until it hangs up, as it does even if it is killed."""
     running: set[int] = set()
     ended: set[int] = set()
+    branches: set[int] = set()
     try:
         while True:
             request, descriptors, _, _ = socket.recv_fds(control, 1024, 1)
@@ -40,9 +53,10 @@ def serve(control_descriptor: int) -> None:
             verb, *words = request.decode().split()
             if verb == "start":
                 preload(words)
-                gc.freeze()  # so that collecting garbage in a worker does not copy shared pages
-                if reply := _fork(control, descriptors[0], workshop):
-                    running.add(reply)
+                running.add(reply := _fork(control, descriptors[0], partial(_work, workshop)))
+            elif verb == "branch":
+                serve_branch = partial(_answer, workshop=workshop)
+                branches.add(reply := _fork(control, descriptors[0], serve_branch))
             elif verb == "status":
                 reply = _fatal_signal(int(words[0]))
             else:
@@ -52,33 +66,32 @@ def serve(control_descriptor: int) -> None:
             control.send(str(reply).encode())
             ended = {pid for pid in ended if not os.waitpid(pid, os.WNOHANG)[0]}
     finally:
-        # Also reached when the grader is killed, since that closes the control socket.
-        for pid in running | ended:
+        for pid in (running | ended) - {0}:
             _kill(pid)
+        for pid in (running | ended | branches) - {0}:
             os.waitpid(pid, 0)
-        shutil.rmtree(setup["folder"], ignore_errors=True)
-        os._exit(0)  # the grader waits for this, and unloading the libraries is slow
 
 
-def _fork(control: socket.socket, descriptor: int, workshop: Workshop) -> int:
-    """The worker's process id, or 0 if the machine has no room for one."""
-    try:
-        pid = os.fork()
-    except OSError:
-        os.close(descriptor)
-        return 0
-    if pid:
-        os.close(descriptor)
-        return pid
-    try:
-        control.close()
-        os.setsid()
-        os.set_inheritable(descriptor, False)
-        gc.enable()
-        link = socket.socket(fileno=descriptor)
-        workshop.work(Channel(link.makefile("rb"), link.makefile("wb")))
-    finally:
-        os._exit(0)
+def _fork(control: socket.socket, descriptor: int, job: Callable[[socket.socket], None]) -> int:
+    """The id of a new process that does `job` over `descriptor`, or 0 if none can be made."""
+    gc.freeze()  # so that collecting garbage there does not copy shared pages
+    pid = 0
+    with suppress(OSError):
+        if not (pid := os.fork()):
+            try:
+                control.close()
+                os.setsid()
+                os.set_inheritable(descriptor, False)
+                job(socket.socket(fileno=descriptor))
+            finally:
+                os._exit(0)
+    os.close(descriptor)
+    return pid
+
+
+def _work(workshop: Workshop, link: socket.socket) -> None:
+    gc.enable()
+    workshop.work(Channel(link.makefile("rb"), link.makefile("wb")))
 
 
 def _fatal_signal(pid: int) -> int:

@@ -6,10 +6,10 @@ import os
 import re
 import subprocess
 import sys
+import tempfile
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from functools import partial
-from pathlib import Path
 from typing import Any
 
 from IPython.core.displayhook import DisplayHook
@@ -60,11 +60,11 @@ class Shell(InteractiveShell):
         super().__init__(displayhook_class=_Results, **options)
 
     @classmethod
-    def prepared(cls, folder: Path) -> "Shell":
+    def prepared(cls) -> "Shell":
         """A shell with an empty history, whose lazy parts have been loaded."""
-        folder.mkdir(exist_ok=True)
         config = Config({"HistoryManager": {"hist_file": ":memory:"}})
-        shell: Any = cls.instance(config=config, ipython_dir=str(folder))
+        with tempfile.TemporaryDirectory() as profile:  # not the instructor's own
+            shell: Any = cls.instance(config=config, ipython_dir=profile)
         shell.extension_manager.load_extension("storemagic")
         shell.db = {}  # `%cd` and `%store` would write to a folder that all workers share
         shell.input_transformer_manager = _Transformer()

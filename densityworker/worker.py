@@ -7,6 +7,7 @@ import os
 import sys
 import sysconfig
 import tempfile
+from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -28,7 +29,7 @@ class _NoSolutions:
             raise ImportError("a submission may not import densitylib")
 
 
-def preload(modules: list[str]) -> None:
+def preload(modules: Iterable[str]) -> None:
     """Import what a student's code will need, so that it does not count against their time."""
     for name in modules:
         with suppress(ImportError):  # the student's own import will report it
@@ -38,7 +39,6 @@ def preload(modules: list[str]) -> None:
 class Workshop:
     """All that workers have in common. A fork server prepares it once.
 
-    folder: holds every worker's scratch folder.
     secrets: paths that honest code has no reason to open.
     mirrors: for a folder of libraries that a worker may not list, a folder of links to them.
     confinement: the arguments of `Confinement`, or None.
@@ -46,13 +46,13 @@ class Workshop:
 
     def __init__(
         self,
-        folder: str,
+        shell: Shell,
         secrets: list[str],
         mirrors: dict[str, str],
         confinement: dict[str, Any] | None,
     ) -> None:
         self.secrets = secrets
-        self.shell = Shell.prepared(Path(folder, "ipython"))
+        self.shell = shell
         self.confinement = None
         self.obstacle = ""
         pools.prefer_fork()

@@ -9,6 +9,7 @@ with probability at most 4·(1 + LIMIT)·exp(−LIMIT), about 1e-11. Up to six c
 1,080 cuts, so a right answer fails a case less than twice in 10^8.
 """
 
+import math
 from collections.abc import Sequence
 from itertools import combinations
 
@@ -80,7 +81,7 @@ def contrast(outcome: Outcome, expected: Sketch, names: Sequence[str]) -> str:
 def _rows(outcome: Outcome) -> Array:
     """A row per draw, with the parts of a tuple side by side."""
     first = outcome.parts[0]
-    count = int(np.prod(first.shape[:2]))
+    count = math.prod(first.shape[:2])
     return np.hstack([part.reshape(count, -1) for part in outcome.parts]).astype(float)
 
 

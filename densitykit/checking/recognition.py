@@ -23,10 +23,17 @@ def recognise(key: Key, outcomes: Sequence[Outcome]) -> KnownMistake | None:
     broke_down = [_broke_down(outcome) for outcome in outcomes]
     exact, partial = [], []
     for mistake in key.mistakes:
-        matches = [
-            is_wrong if expected is None else _matches(outcome, expected, key.contract)
-            for outcome, expected, is_wrong in zip(outcomes, mistake.expected, wrong, strict=True)
-        ]
+        matches = []
+        for outcome, expected, is_wrong, is_broken in zip(
+            outcomes, mistake.expected, wrong, broke_down, strict=True
+        ):
+            matches.append(
+                is_wrong if expected is None else _matches(outcome, expected, key.contract)
+            )
+            if not matches[-1] and not is_broken:
+                break  # it explains them neither wholly nor in part
+        if not matches[-1] and not is_broken:
+            continue
         by_value = None not in mistake.expected
         if all(matches):
             exact.append((by_value, mistake))

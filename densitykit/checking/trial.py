@@ -19,6 +19,7 @@ from densitykit.checking.records import Call, Contract, Outcome, SideEffect
 
 MESSAGE_LENGTH = 300
 OTHER_SEEDS = 8
+WATCHED_REPEATS = 20
 LIBRARY_PACKAGES = {"numpy", "scipy", "pandas", "sklearn", "densitykit", "densityworker"}
 
 
@@ -87,7 +88,9 @@ def _observe(function: Callable[..., Any], call: Call, contract: Contract) -> Ou
     if call.seed is not None:
         arguments["rng"] = np.random.default_rng(call.seed)
     outcomes = []
-    for _ in range(call.repeats):
+    for repeat in range(call.repeats):
+        if repeat == WATCHED_REPEATS and contract.forbidden:
+            sys.settrace(None)  # `watching` slows each call, and has seen what the function does
         # By position, so that a student may rename a parameter.
         outcome = _as_numbers(function(*arguments.values()), len(contract.returns))
         if outcome.problem:

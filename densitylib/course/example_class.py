@@ -59,7 +59,7 @@ def mistaken_answers(lesson: Lesson, name: str) -> dict[str, str]:
     key = lesson.keys[name]
     setup = next(cell.source for cell in lesson.notebook.cells if cell.cell_type == "code")
     tree = syntax.parse(setup)
-    known = set(bound_names(tree)) if tree else syntax.words(setup)
+    known = set(bound_names(tree)) if tree else set(syntax.words(setup))
     known |= {*vars(builtins), *key.contract.builds_on}
     answers = {mistake.name: _as_answer(key.exercise, mistake) for mistake in key.exercise.mistakes}
     return {name: text for name, text in answers.items() if late_names(text) <= known}

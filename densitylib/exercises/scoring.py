@@ -9,7 +9,7 @@ from densitykit.checking import trial
 from densitykit.checking.diagnosis import GENERAL_HINTS, diagnose, general_mistake
 from densitykit.checking.ladder import Fault, Rung, first_fault
 from densitykit.checking.recognition import recognise
-from densitykit.checking.records import Expected, Outcome
+from densitykit.checking.records import Expected, Key, Outcome
 from densitylib.exercises.declaration import Function, Group
 from densitylib.exercises.keys import AnswerKey
 
@@ -111,8 +111,10 @@ def _fault_in(group: Group, key: AnswerKey, outcome: Outcome, expected: Expected
 def _explain(
     result: Score, key: AnswerKey, outcomes: Sequence[Outcome], faults: Sequence[Fault | None]
 ) -> Score:
-    visible = outcomes[: len(key.visible_span)]
-    diagnosis = diagnose(dataclasses.replace(key.visible, mistakes=()), visible)
+    count = len(key.visible_span)
+    diagnosis = diagnose(
+        Key(key.contract, key.calls[:count], key.expected[:count]), outcomes[:count]
+    )
     result = dataclasses.replace(result, observation=diagnosis.observation if diagnosis else "")
     fault, outcome = min(
         ((fault, outcome) for fault, outcome in zip(faults, outcomes, strict=True) if fault),

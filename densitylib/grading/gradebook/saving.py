@@ -2,6 +2,7 @@
 
 import datetime
 import json
+from functools import cache
 from typing import Any
 
 import sqlalchemy as sql
@@ -139,10 +140,16 @@ def _rows_by_cell(
     connection: sql.Connection, table: Any, notebook: str, cells: dict[tuple[str, str], str]
 ) -> dict[Any, Any]:
     # Naming the cells lets the database use nbgrader's index, so a large class stays linear.
-    query = table.select().where(
-        table.c.cell_id.in_(cells.values()), table.c.notebook_id == notebook
+    values = {"cells": list(cells.values()), "notebook": notebook}
+    return {row.cell_id: row for row in connection.execute(_of_cells(table), values)}
+
+
+@cache  # building a query takes longer than running it
+def _of_cells(table: Any) -> Any:
+    return table.select().where(
+        table.c.cell_id.in_(sql.bindparam("cells", expanding=True)),
+        table.c.notebook_id == sql.bindparam("notebook"),
     )
-    return {row.cell_id: row for row in connection.execute(query)}
 
 
 def _put(

@@ -3,7 +3,7 @@
 import codecs
 import json
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -61,6 +61,7 @@ def read(path: Path, limit_mb: int) -> Notebook:
     return Notebook(cells, kernel, data.startswith(codecs.BOM_UTF8))
 
 
+@lru_cache(maxsize=256)
 def squeeze(text: str) -> str:
     """The text without white space, which editors change freely."""
     return "".join(text.split())

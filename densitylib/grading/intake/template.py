@@ -2,7 +2,7 @@
 
 import re
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Literal
 
 from nbformat import NotebookNode
@@ -16,8 +16,9 @@ Role = Literal["given", "answer", "test", "task"]
 DEFINITION = re.compile(r"^(?:def|class) +(\w+)|^(\w+) *= *lambda\b", re.M)
 
 
-def defined_names(source: str) -> set[str]:
-    return {function or assigned for function, assigned in DEFINITION.findall(source)}
+@lru_cache(maxsize=256)  # most cells are the same in every notebook
+def defined_names(source: str) -> frozenset[str]:
+    return frozenset(function or assigned for function, assigned in DEFINITION.findall(source))
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,9 +71,11 @@ class Slot:
         return self.markers.without_delimiters(self.cell.source).rstrip("\n")
 
     @cached_property
-    def names(self) -> set[str]:
+    def names(self) -> frozenset[str]:
         return (
-            defined_names(self.released) if (self.role, self.kind) == ("answer", "code") else set()
+            defined_names(self.released)
+            if (self.role, self.kind) == ("answer", "code")
+            else frozenset()
         )
 
     def is_blank(self, text: str) -> bool:

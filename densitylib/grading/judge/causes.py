@@ -70,8 +70,4 @@ def unreadable(run: Run, failures: Iterable[Failure]) -> list[syntax.Unreadable]
     """The code with syntax errors that would have defined a name which these `failures` lack."""
     failures = list(failures)
     lacking = {failure.lacks for failure in [*failures, *origins(run, failures)]} - {""}
-    return [
-        part
-        for part in run.script.unreadable
-        if any(syntax.may_bind(part.source, name) for name in lacking)
-    ]
+    return [part for part in run.script.unreadable if syntax.may_bind(part.source, lacking)]

@@ -16,6 +16,7 @@ from densitylib.exercises.scoring import Score, no_points, score, without_quotat
 from densitylib.grading.judge import causes
 from densitylib.grading.judge.oracle import Oracle
 from densitylib.grading.judge.trials import Trial
+from densitylib.grading.running import syntax
 from densitylib.grading.running.run import Run, Stage
 from densitylib.grading.running.script import Check, Outline, Script
 
@@ -159,8 +160,9 @@ class ExerciseJudge:
             return True
         if name in best.lacks and causes.unreadable(best.run, best.failures):
             return True
-        if self._wrong_before(name):  # which a cell may have passed on to this one
-            return False
+        variables = [syntax.variables(step.source) for step in best.run.script.cells]
+        if self._wrong_before(name) and syntax.words(self.answers[name]) & set().union(*variables):
+            return False  # a cell may have passed the earlier mistake on in one of them
         if known := recognise(best.key.full, best.outcomes):
             # A declared mistake's own outputs are the student's, and carry no message.
             outputs = known.expected[: len(best.symptoms)]

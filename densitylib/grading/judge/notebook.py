@@ -44,7 +44,11 @@ class NotebookJudge:
         run = self._run(self.faithful, keep_files)
         if exercises.wrong or tests.wrong:
             forgiving = self.scripts.forgiving(_unparsed(run))
-            if forgiving.unreadable or _has_accidents(run) or _differ(self.faithful, forgiving):
+            if (
+                forgiving.unreadable
+                or self._has_accidents(run)
+                or _differ(self.faithful, forgiving)
+            ):
                 before = self._points()
                 run = self._run(forgiving)
                 if self._points() > before:
@@ -76,6 +80,21 @@ class NotebookJudge:
         self.exercises.settle(script)
         return run
 
+    def _has_accidents(self, run: Run) -> bool:
+        """Whether a forgiving run would go on past an error, undo something, or catch up."""
+        exercises = self.exercises
+        used = {word for name in exercises.wrong for word in syntax.words(exercises.answers[name])}
+        used |= {lacked for name in exercises.wrong for lacked in exercises.best(name).lacks}
+        for step, report in run.reports.items():
+            if not step.is_students:
+                continue
+            # An error in scratch work that no wrong exercise refers to changes nothing.
+            matters = step.slot or self.tests.wrong or syntax.may_bind(step.source, used)
+            lacking = [failure for failure in report.failures if failure.kind == "NameError"]
+            if report.spoiled or (matters and (report.cut_short or lacking)):
+                return True
+        return False
+
     def _points(self) -> float:
         exercises = sum(self.exercises.best(name).score.points for name in self.outline.keys)
         return exercises + sum(run.points for run in self.tests.runs.values())
@@ -106,17 +125,6 @@ def _unparsed(run: Run) -> set[Cell | Slot]:
         for step, report in run.reports.items()
         if any(failure.kind in SYNTAX_ERRORS for failure in report.failures)
     }
-
-
-def _has_accidents(run: Run) -> bool:
-    """Whether a forgiving run would go on past an error, undo something, or catch up."""
-    reports = [report for step, report in run.reports.items() if step.is_students]
-    lacking = [f for report in reports for f in report.failures if f.kind == "NameError"]
-    return any(report.cut_short or report.spoiled for report in reports) or any(
-        failure.binds or syntax.may_bind(step.source, failure.lacks)
-        for failure in lacking
-        for step in run.script.cells
-    )
 
 
 def _differ(first: Script, second: Script) -> bool:

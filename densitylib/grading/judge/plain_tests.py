@@ -56,7 +56,7 @@ class PlainJudge:
             position = next(i for i, s in enumerate(script.steps) if _is_test(s, slot))
             above, test = script.steps[:position], script.steps[position]
             below = self._own_cells(script.steps[position + 1 :], slot)
-            if any(syntax.may_bind(s.source, name) for s in below for name in self._lacking[slot]):
+            if any(syntax.may_bind(step.source, self._lacking[slot]) for step in below):
                 before = self.runs[slot.index]
                 steps = [*above, *below, CatchUp(), test]
                 with Run(self.stage, Script(steps, True, script.unreadable)) as run:
@@ -103,10 +103,10 @@ def _is_unwritten(report: Report) -> bool:
     return any(failure.kind == "NotImplementedError" for failure in report.failures)
 
 
-def _solution_binds(slot: Slot, names: set[str]) -> bool:
+def _solution_binds(slot: Slot, names: frozenset[str]) -> bool:
     tree = syntax.parse(slot.model)
     if tree is None:
-        return any(syntax.may_bind(slot.model, name) for name in names)
+        return syntax.may_bind(slot.model, names)
     return bool(names & syntax.assigned(tree))
 
 

@@ -172,4 +172,4 @@ def late_names(source: str) -> set[str]:
         with syntax.parsing:
             return set(within(symtable.symtable(source, syntax.FILENAME, "exec"), False))
     except syntax.NOT_PYTHON:
-        return syntax.words(source)
+        return set(syntax.words(source))

@@ -5,7 +5,9 @@ import re
 import sys
 import threading
 import warnings
+from collections.abc import Collection
 from dataclasses import dataclass
+from functools import lru_cache
 
 from IPython.core.inputtransformer2 import TransformerManager
 
@@ -17,6 +19,10 @@ WORD = re.compile(r"[^\W\d]\w*")
 TRANSPARENT_MAGIC = re.compile(r"\A(\s*)%%(?:time|timeit|capture|prun)\b.*")
 CHUNK_START = re.compile(r"(?<=\n)(?=(?!(?:else|elif|except|finally)\b)[A-Za-z_@!%])")
 NEWER_SYNTAX = re.compile(r"^\s*(?:(?:def|class) +\w+\[|type +\w+(?:\[.*\])? *=)", re.M)
+BINDING = re.compile(
+    r"\b(?:def|class|as|global) +(\w+)|\bimport\b(.*)|^([\w ,]{1,200})=(?!=)", re.M
+)
+VARIABLES = re.compile(r"^(\w[\w ,]{0,200})=(?!=)", re.M)
 NOT_PYTHON = (SyntaxError, ValueError, RecursionError, MemoryError, OverflowError)
 
 warnings.filterwarnings("ignore", module=FILENAME)
@@ -37,10 +43,12 @@ class Unreadable:
         return sys.version_info < (3, 12) and bool(is_new)
 
 
-def words(source: str) -> set[str]:
-    return set(WORD.findall(source))
+@lru_cache(maxsize=256)
+def words(source: str) -> frozenset[str]:
+    return frozenset(WORD.findall(source))
 
 
+@lru_cache(maxsize=64)  # each of a notebook's scripts asks
 def parse(source: str) -> ast.Module | None:
     """None for a cell that is not plain Python."""
     try:
@@ -50,13 +58,21 @@ def parse(source: str) -> ast.Module | None:
         return None
 
 
-def may_bind(source: str, name: str) -> bool:
-    """Whether the code looks as if it gives `name` a value."""
-    named = rf"\b{re.escape(name)}\b"
-    binding = (
-        rf"(?:def|class|as|global) +{named}|import\b.*(?:{named}|\*)|^[\w ,]*{named}[\w ,]*=(?!=)"
-    )
-    return bool(re.search(binding, source, re.M))
+def may_bind(source: str, names: Collection[str]) -> bool:
+    """Whether the code looks as if it gives any of these names a value."""
+    bound = _bindable(source)
+    return bool(names) and ("*" in bound or not bound.isdisjoint(names))
+
+
+def variables(source: str) -> frozenset[str]:
+    """The names that a cell seems to assign to, outside any function."""
+    return words(" ".join(VARIABLES.findall(source)))
+
+
+@lru_cache(maxsize=256)
+def _bindable(source: str) -> frozenset[str]:
+    found = " ".join(part for groups in BINDING.findall(source) for part in groups)
+    return words(found) | ({"*"} if "*" in found or "%run" in source else set())
 
 
 def assigned(tree: ast.Module) -> set[str]:

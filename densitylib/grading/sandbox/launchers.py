@@ -13,6 +13,7 @@ import subprocess
 import sys
 import sysconfig
 import threading
+from collections.abc import Sequence
 from contextlib import suppress
 from typing import IO, Any
 
@@ -20,6 +21,7 @@ import psutil
 
 from densitylib.errors import UserError
 from densitylib.grading.sandbox.policy import Policy
+from densityworker import USUAL_MODULES
 
 COMMAND = [sys.executable, "-P", "-m", "densityworker"]
 # Only what Python and Matplotlib's font cache need. The grader's tokens stay with the grader.
@@ -50,22 +52,49 @@ def _environment() -> dict[str, str]:
     return inherited | FIXED | ({"SHELL": bash} if bash else {})
 
 
-class ForkServer:
-    """It starts importing libraries at once, so making it early hides that time."""
+class _Line:
+    """The socket over which a fork server takes requests, each answered with a number."""
 
     def __init__(self) -> None:
         self._lock = threading.Lock()
-        self._control, theirs = socket.socketpair(socket.AF_UNIX, socket.SOCK_SEQPACKET)
-        self._process = subprocess.Popen(
-            [*COMMAND, str(theirs.fileno())],
-            pass_fds=[theirs.fileno()],
-            stdin=subprocess.PIPE,
-            stdout=subprocess.DEVNULL,
-            env=_environment(),
-            cwd="/",
-            start_new_session=True,  # Ctrl-C is for the grader, which then shuts this down
-        )
-        theirs.close()
+        self._ours, self.theirs = socket.socketpair(socket.AF_UNIX, socket.SOCK_SEQPACKET)
+
+    def request(self, words: list[str], descriptors: Sequence[int] = ()) -> int:
+        with self._lock:
+            try:
+                socket.send_fds(self._ours, [" ".join(words).encode()], descriptors)
+                return int(self._ours.recv(32))
+            except (OSError, ValueError) as error:
+                raise UserError(
+                    "The grader's worker server stopped. Run the command again."
+                ) from error
+
+    def close(self) -> None:
+        with self._lock:
+            self._ours.close()
+
+
+class ForkServer:
+    """It starts importing libraries at once, so making it early hides that time.
+
+    Each library makes every later fork dearer, so notebooks that need unusual ones get their
+    workers from a branch of the server.
+    """
+
+    def __init__(self) -> None:
+        self._trunk, self._branch = _Line(), _Line()
+        self._lines: dict[int, _Line] = {}  # by the worker's process id
+        with self._trunk.theirs as theirs:
+            self._process = subprocess.Popen(
+                [*COMMAND, str(theirs.fileno())],
+                pass_fds=[theirs.fileno()],
+                stdin=subprocess.PIPE,
+                stdout=subprocess.DEVNULL,
+                env=_environment(),
+                cwd="/",
+                start_new_session=True,  # Ctrl-C is for the grader, which then shuts this down
+            )
+        self._branching = threading.Lock()
 
     def prepare(self, setup: dict[str, Any]) -> None:
         assert self._process.stdin
@@ -73,32 +102,33 @@ class ForkServer:
             pipe.write(json.dumps(setup).encode() + b"\n")
 
     def start(self, modules: list[str]) -> tuple[int, Streams]:
+        line = self._trunk if set(modules) <= set(USUAL_MODULES) else self._open_branch()
         ours, theirs = socket.socketpair()
         with ours, theirs:
-            if pid := self._request(["start", *modules], [theirs.fileno()]):
+            if pid := line.request(["start", *modules], [theirs.fileno()]):
+                self._lines[pid] = line
                 return pid, (ours.makefile("rb"), ours.makefile("wb"))
         raise OSError("no new process could be started")
 
     def fatal_signal(self, pid: int) -> int:
-        return self._request(["status", str(pid)], [])
+        return self._lines[pid].request(["status", str(pid)])
 
     def end(self, pid: int) -> None:
-        self._request(["end", str(pid)], [])
+        self._lines.pop(pid).request(["end", str(pid)])
 
     def close(self) -> None:
-        with self._lock:
-            self._control.close()
+        self._branch.theirs.close()
+        self._branch.close()
+        self._trunk.close()
         self._process.wait()
 
-    def _request(self, words: list[str], descriptors: list[int]) -> int:
-        with self._lock:
-            try:
-                socket.send_fds(self._control, [" ".join(words).encode()], descriptors)
-                return int(self._control.recv(32))
-            except (OSError, ValueError) as error:
-                raise UserError(
-                    "The grader's worker server stopped. Run the command again."
-                ) from error
+    def _open_branch(self) -> _Line:
+        with self._branching:
+            if (descriptor := self._branch.theirs.fileno()) >= 0:
+                if not self._trunk.request(["branch"], [descriptor]):
+                    raise OSError("no new process could be started")
+                self._branch.theirs.close()
+        return self._branch
 
 
 class PlainProcesses:
