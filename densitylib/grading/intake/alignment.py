@@ -47,19 +47,20 @@ class Work:
         extras = [cell for cells in self.extras.values() for cell in cells]
         if slot.kind == "code":
             return bool(extras)
-        number = slot.label.strip("*_# ").rpartition(" ")[2]
+        written = [self.answer_cells(other) for other in self.template.answers if other.is_written]
+        heading = slot.label.strip("*_# ")
+        number = heading.rpartition(" ")[2]
+        is_numbered = any(map(str.isdigit, number))
         naming = re.compile(rf"(?<![\d.]){re.escape(number)}(?!\d)")
         own_code = [c.source for c in self.cells if c.kind == "code" and not self.is_given(c)]
-        written = [self.answer_cells(other) for other in self.template.answers if other.is_written]
-        heading = squeeze(slot.label.strip("*_# "))
-        has_own_heading = sum(other.label == slot.label for other in self.template.answers) == 1
+        own_prose = [cell.squeezed for cells in written for cell in cells]
         return (
             bool(self.extras[slot.index - 1] or self.extras[slot.index])
+            or any(cell.kind == "markdown" or PROSE.search(cell.source) for cell in extras)
             # Its cell is gone or another question has several, so a cell may be misplaced.
             or any(len(cells) > (1 if self.placed[slot.index] else 0) for cells in written)
-            or bool(heading and has_own_heading and any(heading in t for t in self.own_text))
-            or any(cell.kind == "markdown" or PROSE.search(cell.source) for cell in extras)
-            or bool(number and any(map(naming.search, own_code)))
+            or (is_numbered and any(map(naming.search, own_code)))
+            or (is_numbered and any(squeeze(heading) in text for text in own_prose))
         )
 
 
