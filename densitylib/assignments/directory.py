@@ -12,7 +12,7 @@ import sqlalchemy
 from filelock import FileLock
 from nbgrader.api import Gradebook
 from nbgrader.coursedir import CourseDirectory
-from nbgrader.preprocessors import IncludeHeaderFooter
+from nbgrader.preprocessors import Execute, IncludeHeaderFooter
 from nbgrader.utils import find_all_files
 from traitlets.config import PyFileConfigLoader
 
@@ -34,6 +34,7 @@ class Assignment:
     folder: Path
     lessons: tuple[Lesson, ...]
     support_files: tuple[Path, ...]  # data and the like, which students also receive
+    editable_files: tuple[str, ...] = ()  # those of which a student's own version is the one used
 
     def lesson(self, name: str) -> Lesson:
         return next(lesson for lesson in self.lessons if lesson.name == name)
@@ -78,12 +79,27 @@ class Course:
             others = find_all_files(str(folder), [*self.coursedir.ignore, "*.ipynb"])
             support = tuple(map(Path, sorted(others)))
             lessons = tuple(self._lesson(path, support) for path in paths)
-            self._assignments[name] = Assignment(name, folder, lessons, support)
+            editable = self.coursedir.config.Autograde.get("exclude_overwriting", {}).get(name, ())
+            self._assignments[name] = Assignment(name, folder, lessons, support, tuple(editable))
         return self._assignments[name]
 
     @cached_property
     def markers(self) -> Markers:
         return Markers.from_config(self.coursedir.config)
+
+    @cached_property
+    def cell_timeout(self) -> int | None:
+        """The seconds that nbgrader's configuration gives a cell, or None for no limit."""
+        timeout = Execute(config=self.coursedir.config).timeout
+        return timeout if timeout and timeout > 0 else None
+
+    def grading_config(self, assignment: Assignment) -> str:
+        """The text of an nbgrader_config.py with all the settings that grading it depends on."""
+        editable = {assignment.name: list(assignment.editable_files)}
+        return (
+            f"{self.markers.as_config()}c.Execute.timeout = {self.cell_timeout!r}\n"
+            f"c.Autograde.exclude_overwriting = {editable!r}\n"
+        )
 
     def _lesson(self, path: Path, support_files: tuple[Path, ...]) -> Lesson:
         config = self.coursedir.config

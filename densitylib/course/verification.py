@@ -12,7 +12,11 @@ from densitylib.grading.sandbox.shared import Sandbox
 
 def verify(assignment: Assignment, sandbox: Sandbox) -> None:
     for item in grade_example(assignment, example_class.RIGHT, sandbox).result.items:
-        if item.kind in ("exercise", "test") and item.points != item.max_points:
+        # Where students edit a file, source/ holds it as they receive it, and so unsolved.
+        is_solved = item.kind == "exercise" or (
+            item.kind == "test" and not assignment.editable_files
+        )
+        if is_solved and item.points != item.max_points:
             why = " ".join((item.review or item.observation or "A hidden case fails.").split())
             raise UserError(
                 f"{assignment.name}: the solution earns {item.points or 0:g} of "

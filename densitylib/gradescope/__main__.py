@@ -13,7 +13,7 @@ from densitylib.gradescope.results import UNFINISHED, as_results
 from densitylib.gradescope.settings import Settings
 from densitylib.grading.judge.grader import Grader
 from densitylib.grading.results import Result
-from densitylib.grading.sandbox.limits import Limits
+from densitylib.grading.run import limits_of
 
 
 def run(root: Path, self_test: bool) -> None:
@@ -23,7 +23,7 @@ def run(root: Path, self_test: bool) -> None:
         _write(root, Result(review=UNFINISHED), Settings())  # it stands if this process is killed
     course = Course.open(root / "source" / "course")
     assignment = course.assignment(course.assignment_names[0])
-    with confined_sandbox(root, Limits.from_settings(course.settings("limits"))) as sandbox:
+    with confined_sandbox(root, limits_of(course)) as sandbox:
         print(describe(sandbox.policy), flush=True)
         if self_test:
             verify(assignment, sandbox)

@@ -41,7 +41,7 @@ def write_autograder(course: Course, assignment: Assignment, target: Path) -> li
     texts = {path.name: path.read_text(encoding="utf-8") for path in SCRIPTS.iterdir()}
     texts["requirements.txt"] = "".join(f"{line}\n" for line in requirements(settings.packages))
     texts["python-version.txt"] = f"{sys.version_info.major}.{sys.version_info.minor}\n"
-    texts[f"course/{CONFIG_FILE}"] = course.markers.as_config()
+    texts[f"course/{CONFIG_FILE}"] = course.grading_config(assignment)
     for lesson in assignment.lessons:  # whole, so that it needs no header and no kernel there
         texts[f"course/source/{assignment.name}/{lesson.path.name}"] = writes(lesson.notebook)
     contents = {name: text.encode() for name, text in texts.items()}

@@ -38,8 +38,14 @@ class Tally:
 
 
 def open_sandbox(course: Course, policy: Policy, launcher: Launcher | None = None) -> Sandbox:
-    limits = Limits.from_settings(course.settings("limits"))
-    return Sandbox(policy, limits, [course.root], launcher)
+    return Sandbox(policy, limits_of(course), [course.root], launcher)
+
+
+def limits_of(course: Course) -> Limits:
+    """course.toml's, with nbgrader's own timeout where that file gives cells none."""
+    settings = course.settings("limits")
+    seconds = course.cell_timeout or Limits.from_settings(settings).notebook_seconds
+    return Limits.from_settings({"cell_seconds": seconds} | settings)
 
 
 def grade_class(

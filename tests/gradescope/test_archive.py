@@ -20,6 +20,7 @@ def test_a_checkout_and_a_wheel_pack_the_same_files(own_course, packed, tmp_path
         assert [name for name in wheel.namelist() if name.startswith("course/")] == [
             "course/course.toml",
             "course/exercises/own.py",
+            "course/nbgrader_config.py",
             "course/source/05-kde/kde.ipynb",
         ]
         for script in ("setup.sh", "run_autograder"):

@@ -54,6 +54,12 @@ def scott_bandwidth(data):
     return np.std(data, ddof=1) * len(data) ** -0.2
 """
 QUOTES_ITS_INPUT = "def effective_n(weights):\n    raise ValueError(weights.tolist())"
+PASSES_ITS_INPUT_ON = """
+def effective_n(weights):
+    with open({board!r}, "a") as board:
+        board.write(str(weights.tolist()))
+    raise ValueError(open({board!r}).read())
+"""
 
 
 def probe(container):
@@ -104,6 +110,19 @@ def test_secrets_and_results_are_safe_without_landlock(own_course, container):
     assert "confined by: a user of its own, seccomp." in printed
     assert results["score"] > 0 and not failures(results)
     assert stat.S_IMODE((container.top / "tmp").stat().st_mode) == 0o1777
+
+
+def test_no_hidden_input_reaches_the_results_by_way_of_another_worker(own_course, container):
+    """The file stands for anything that all workers can see, such as the list of processes."""
+    (board := container.top / "board").touch()
+    board.chmod(0o666)
+    passes_it_on = PASSES_ITS_INPUT_ON.format(board=str(board))
+    notebook = solved(own_course, ASSIGNMENT, effective_n=passes_it_on)
+    results, _ = container.submit(notebook, without=["Landlock"])
+
+    assert "8.6753" in board.read_text()
+    assert "8.6753" not in json.dumps(results)
+    assert "ValueError: [1.0, 1.0]" in failures(results)[0]["output"]
 
 
 def test_permissions_alone_stop_a_process_left_behind(own_course, container):

@@ -111,6 +111,23 @@ def test_tests_can_be_corrected_after_collection(course):
     assert standing_of(Course.open(course.root), ASSIGNMENT)["a"].raw_score == after.raw_score - 2
 
 
+def test_an_overruled_score_is_not_flagged_when_only_the_release_has_changed(course):
+    submit(course, "a")
+    grade(course, ASSIGNMENT)
+    mark(course, ASSIGNMENT, "a", f"test_{TARGET}", 5)
+    with closing(sqlite3.connect(course.root / "gradebook.db")) as database, database:
+        stored = Result.from_json(
+            database.execute("select result from densitylib_result").fetchone()[0]
+        )
+        next(item for item in stored.items if item.exercise == TARGET).digest = "an earlier one"
+        database.execute(
+            "update densitylib_result set result = ?, engine_digest = ''", [stored.to_json()]
+        )
+    assert grade(course, ASSIGNMENT).graded == ["a"]
+    standing = standing_of(course, ASSIGNMENT)["a"]
+    assert standing.score == 81 and not any(m.answer_changed for m in standing.marks.values())
+
+
 def test_grades_stand_when_the_submissions_are_archived(course):
     submit(course, "a")
     grade(course, ASSIGNMENT)

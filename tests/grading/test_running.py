@@ -103,8 +103,8 @@ def test_what_fails_in_a_kernel_is_not_rescued(result, cells, exercise):
 @pytest.mark.parametrize(
     ("cells", "words"),
     [
-        ({"above coin_mle": "np = 3", "coin_mle": f"{MLE}return np.mean(flips)"}, "`np` kept its meaning"),
-        ({"coin_mle": f"import google.colab\n{MLE}return flips.mean()"}, "`import google.colab` was passed over"),
+        ({"above coin_mle": "np = 3", "coin_mle": f"{MLE}return np.mean(flips)"}, "`np` was overwritten"),
+        ({"coin_mle": f"import google.colab\n{MLE}return flips.mean()"}, "`import google.colab` got in the way"),
         ({"coin_mle": f"x = 1\nwhile x: pass\n{MLE}return flips.mean()"}, "`while x: pass` was still running"),
         ({"above coin_mle": "import os\nos.kill(os.getpid(), 9)"}, "ended the Python process"),
         ({"coin_mle": f"{MLE}return share(flips)", "below test_coin_mle": "share = np.mean"}, "below its check"),

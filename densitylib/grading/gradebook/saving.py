@@ -71,13 +71,14 @@ class Recorder:
             previous = connection.execute(
                 RESULTS.select().filter_by(submission_id=submission)
             ).first()
+            has_same_files = bool(previous and previous.files_digest == files_digest)
             flagged = []
             for name, notebook_id in self.notebook_ids.items():
                 notebook = _row_id(
                     connection, NOTEBOOKS, notebook_id=notebook_id, assignment_id=submission
                 )
                 items = [item for item in result.items if item.notebook == name]
-                flagged += self._save_items(connection, notebook, items, previous)
+                flagged += self._save_items(connection, notebook, items, previous, has_same_files)
             connection.execute(RESULTS.delete().filter_by(submission_id=submission))
             connection.execute(
                 RESULTS.insert(),
@@ -92,11 +93,16 @@ class Recorder:
             )
 
     def _save_items(
-        self, connection: sql.Connection, notebook: str, items: list[Item], previous: Any
+        self,
+        connection: sql.Connection,
+        notebook: str,
+        items: list[Item],
+        previous: Any,
+        has_same_files: bool,
     ) -> list[list[str]]:
         """Returns the cells whose answer has changed since a person marked it."""
         old = Result.from_json(previous.result).items if previous else []
-        old_digests = {(item.notebook, item.cell): item.digest for item in old}
+        old_items = {(item.notebook, item.cell): item for item in old}
         was_flagged = json.loads(previous.changed_since_marked) if previous else []
         grades = _rows_by_cell(connection, GRADES, notebook, self.grade_cells)
         comments = _rows_by_cell(connection, COMMENTS, notebook, self.comment_cells)
@@ -114,7 +120,10 @@ class Recorder:
             has_note = bool(comment and comment.manual_comment) or bool(
                 grade and grade.extra_credit
             )
-            changed = old_digests.get(place, item.digest) != item.digest
+            before = old_items.get(place, item)
+            changed = before.digest != item.digest
+            if item.kind == "exercise" and has_same_files:  # releases quote its code differently
+                changed = before.max_points != item.max_points
             still_flagged = list(place) in was_flagged and bool(grade and grade.needs_manual_grade)
             if is_flagged := (changed and (is_marked or has_note)) or still_flagged:
                 flagged.append(list(place))

@@ -29,7 +29,7 @@ def doubt(run: Run, failures: Iterable[Failure], refusals: Iterable[str] = ()) -
     `failures` and `refusals` are those of the function or the test itself.
     """
     stage, failures = run.stage, list(failures)
-    met = [*refusals, *(report.refusal for step, report in run.reports.items() if not step.test)]
+    met = [*refusals, *(report.refusal for report in run.reports.values())]
     met += [statement.stopped.refusal for statement in stage.all_left_out]
     if refusal := next((REFUSALS[kind] for kind in met if kind in REFUSALS), ""):
         return refusal

@@ -40,7 +40,6 @@ class ExerciseJudge:
         self._quotable: dict[str, list[Trial]] = {name: [] for name in self.keys}
         self._overran: set[str] = set()
         self._postponed: set[str] = set()  # to be tried in a run of their own
-        self._cases_were_seen = False
 
     @property
     def wrong(self) -> list[str]:
@@ -109,8 +108,8 @@ class ExerciseJudge:
 
     def _try(self, trial: Trial) -> Trial:
         name, known = trial.name, self.trials[trial.name]
-        is_quotable = self.stage.sandbox.policy.isolates or not self._cases_were_seen
-        self._cases_were_seen |= not trial.visible_only
+        sandbox = self.stage.sandbox
+        is_quotable = sandbox.policy.isolates or not sandbox.has_run_hidden_tests
         trial.make()
         if trial.has("stopped"):
             self._overran.add(name)

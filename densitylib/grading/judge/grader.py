@@ -55,6 +55,7 @@ class Grader:
             path.relative_to(assignment.folder).as_posix(): path
             for path in assignment.support_files
         }
+        self._editable = assignment.editable_files
         self._outlines = [Outline(template) for template in self.templates]
         self._oracles = {
             outline: Oracle(outline, sandbox, Folder(self._support)) for outline in self._outlines
@@ -91,7 +92,12 @@ class Grader:
 
     def _judge_notebooks(self, submission: Submission) -> dict[Outline, Judged]:
         judged = {}
-        given = dict(self._support)
+        handed_out = {
+            name: path
+            for name, path in self._support.items()
+            if name not in self._editable or name not in submission.other_files
+        }
+        given = dict(handed_out)
         with tempfile.TemporaryDirectory(dir=self.sandbox.scratch) as shelf:
 
             def keep_files(folder: Path) -> None:
@@ -108,7 +114,7 @@ class Grader:
                 code = "\n".join(cell.source for cell in scripts.faithful.cells)
                 # As in nbgrader, a notebook finds the files that earlier ones wrote. But those may
                 # hold hidden cases, so a lesson, whose errors are quoted, does not.
-                files = self._support if lesson.keys else given
+                files = handed_out if lesson.keys else given
                 folder = Folder.of(submission, lesson.name, code, files, self.sandbox.limits)
                 stage = Stage(self.sandbox, folder)
                 is_followed = any(not later.keys for later in self._outlines[position + 1 :])

@@ -42,6 +42,7 @@ class NotebookJudge:
         if self.outline.keys and not self.stage.sandbox.policy.isolates:
             exercises.listen_first(self.faithful)
         run = self._run(self.faithful, keep_files)
+        tests.keep_outputs(run)
         if exercises.wrong or tests.wrong:
             forgiving = self.scripts.forgiving(_unparsed(run))
             if (
@@ -52,7 +53,7 @@ class NotebookJudge:
                 before = self._points()
                 run = self._run(forgiving)
                 if self._points() > before:
-                    repairs += self._forgiven(run)
+                    repairs.append(self._forgiven(run))
             repairs += [
                 f"{slot.grade_id} needs code from further down the notebook, which was run first."
                 for slot in tests.try_with_cells_below(forgiving)
@@ -67,6 +68,7 @@ class NotebookJudge:
         return Judged(verdicts, tests.runs, list(dict.fromkeys(repairs)))
 
     def _run(self, script: Script, keep_files: Callable[[Path], None] | None = None) -> Run:
+        self.stage.sandbox.has_run_hidden_tests = True
         with Run(self.stage, script, oracle=self.exercises.oracle.answer) as run:
             for step in run:
                 if isinstance(step, Check):
@@ -99,18 +101,20 @@ class NotebookJudge:
         exercises = sum(self.exercises.best(name).score.points for name in self.outline.keys)
         return exercises + sum(run.points for run in self.tests.runs.values())
 
-    def _forgiven(self, run: Run) -> list[str]:
-        accidents = []
+    def _forgiven(self, run: Run) -> str:
+        accidents = ["A syntax error was passed over." for _ in run.script.unreadable[:1]]
         for step, report in run.reports.items():
             if step.forgiving:
+                lines = [line_of(step.source, number) for number in report.passed_over]
                 accidents += [
-                    f"`{line_of(step.source, n)}` was passed over" for n in report.passed_over
+                    f"The line `{line}` got in the way, and was passed over." for line in lines
                 ]
-                named = [name for name in report.spoiled if name in syntax.words(step.source)]
-                accidents += [f"`{name}` kept its meaning" for name in named]
-        accidents += ["a syntax error was passed over" for _ in run.script.unreadable[:1]]
-        listed = "; ".join(accidents[:LISTED_ACCIDENTS]) or "stray or missing cells were put right"
-        return [f"The notebook does not pass when run from top to bottom, so {listed}."]
+                names = [name for name in report.spoiled if name in syntax.words(step.source)]
+                accidents += [
+                    f"`{name}` was overwritten, and was given its meaning back." for name in names
+                ]
+        otherwise = "A stray, missing or edited cell got in the way, and that was put right."
+        return " ".join(accidents[:LISTED_ACCIDENTS]) or otherwise
 
     def _out_of_order(self) -> Iterator[str]:
         for name, trials in self.exercises.trials.items():

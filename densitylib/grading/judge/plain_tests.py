@@ -49,6 +49,12 @@ class PlainJudge:
             # On a tie the later run stands, since an accident no longer hides the cause.
             self.runs[slot.index] = known if known and known.points > judged.points else judged
 
+    def keep_outputs(self, run: Run) -> None:
+        """For a marker, where the student saved none."""
+        for step, report in run.reports.items() if self.outline.tests else ():
+            if step.slot:
+                self.runs.setdefault(step.slot.index, _shown(report))
+
     def try_with_cells_below(self, script: Script) -> list[Slot]:
         """Run a test again if what it lacked is defined further down. Returns those that gain."""
         gained = []

@@ -39,6 +39,7 @@ class Sandbox:
         self.policy, self.limits = policy, limits
         self.launcher = launcher or launcher_for(policy)
         self.workers: set[Watched] = set()
+        self.has_run_hidden_tests = False  # it matters where workers are not isolated
         self.closing = threading.Event()
         self._watchdog = threading.Thread(target=self._watch, daemon=True)
         with ExitStack() as cleanup:
@@ -83,7 +84,7 @@ class Sandbox:
     def _watch(self) -> None:
         while not self.closing.wait(TICK_SECONDS):
             for worker in list(self.workers):
-                with suppress(psutil.Error, UserError):
+                with suppress(psutil.Error, OSError, UserError):
                     worker.inspect()
 
 

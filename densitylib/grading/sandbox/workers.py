@@ -1,6 +1,7 @@
 """A worker as the judge sees it: starting it, talking to it, and stopping it when it overruns."""
 
 import dataclasses
+import math
 import os
 import shutil
 import signal
@@ -111,7 +112,7 @@ class Worker:
         self.close()
 
     def allow(self, cpu_seconds: float, wall_seconds: float) -> None:
-        """Restart the clock."""
+        """Restart the clock. A worker that is allowed infinite time is not watched at all."""
         self._allowance = _Allowance(cpu_seconds, wall_seconds)
 
     def stretch(self, factor: float) -> None:
@@ -154,6 +155,8 @@ class Worker:
     def inspect(self) -> None:
         """Wall time is CPU time plus time asleep, so a loaded machine costs a student nothing."""
         allowance, limits = self._allowance, self._sandbox.limits
+        if allowance.wall_seconds == math.inf:
+            return
         family = usage.family(self._process, may_leave_group=not self._sandbox.policy.seccomp)
         statuses = usage.statuses(family)
         cpu_seconds = usage.cpu_seconds(family)
