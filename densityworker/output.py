@@ -4,14 +4,17 @@ import io
 import os
 import sys
 import tempfile
+from collections.abc import Callable
 
 COMPLAINT_BYTES = 2**16
+LINE_CHARACTERS = 500
 
 
 class Output:
     """Takes the place of this process's standard output and error."""
 
-    def __init__(self) -> None:
+    def __init__(self, on_complaint: Callable[[str], None]) -> None:
+        self._on_complaint = on_complaint  # is given all that is written to standard error
         self.course_files: set[str] = set()  # the names under which the course's cells have run
         self._pid = os.getpid()
         self._errors = tempfile.TemporaryFile("a+b", buffering=0)  # noqa: SIM115
@@ -20,7 +23,7 @@ class Output:
         self.restart(0)
 
     def restart(self, limit: int) -> None:
-        self.text, self._limit = "", limit
+        self.text, self._limit, self._line = "", limit, ""
         self.course_complained = False  # nbgrader fails a test that writes to standard error
 
     @property
@@ -30,8 +33,12 @@ class Output:
     def add(self, text: str, descriptor: int = 1) -> None:
         if self.has_room:
             self.text += text[: self._limit - len(self.text)]
-        if descriptor == 2 and os.getpid() != self._pid:
-            os.write(2, text.encode(errors="replace"))
+        if descriptor == 2:
+            self._line = (self._line + text)[-COMPLAINT_BYTES:]  # a message may come in pieces
+            self._on_complaint(self._line)
+            self._line = self._line.rpartition("\n")[2][-LINE_CHARACTERS:]
+            if os.getpid() != self._pid:
+                os.write(2, text.encode(errors="replace"))
 
     def complaints(self) -> str:
         """What other processes have written to standard error since this was last called."""

@@ -3,8 +3,14 @@
 Python, its libraries and shell commands all quote the system's own words, so those are read.
 """
 
+import os
 import re
+import subprocess
+import sys
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
 
 SIGNS = {
     "network": "name resolution|resolve host|service not known|nor servname|Network is unreachable",
@@ -15,22 +21,65 @@ SIGNS = {
     "access": "Permission denied|Operation not permitted|Read-only file system|blocked by sandbox"
     "|unable to open database file",
 }
+ANY_SIGN = re.compile("|".join(SIGNS.values()))
+EVENTS = {"open", "os.mkdir", "socket.getaddrinfo"}
+WRITING = os.O_WRONLY | os.O_RDWR
 MAX_CAUSES = 20
+OVERHEARD = 2000  # characters, at the end of what a command printed
 
 
-def in_text(text: str, secrets: Sequence[str]) -> str:
-    """A key of `SIGNS`, or "". No honest code is refused one of the `secrets`."""
-    if not text:
-        return ""
-    innocent = "\n".join(line for line in text.splitlines() if not any(s in line for s in secrets))
-    return next((kind for kind, signs in SIGNS.items() if re.search(signs, innocent)), "")
+class Refusals:
+    """Collects the signs of a refusal. No honest code is refused one of the `secrets`."""
 
+    def __init__(self, secrets: Sequence[str]) -> None:
+        self._secrets = secrets
+        self._kind = ""
 
-def in_error(error: BaseException, secrets: Sequence[str]) -> str:
-    """The same for an exception, or "memory"."""
-    if isinstance(error, MemoryError):
-        return "memory"
-    return in_text("\n".join(_system_messages(error)), secrets)
+    def take(self) -> str:
+        """The first since this was last called: a key of `SIGNS`, "memory", or ""."""
+        kind, self._kind = self._kind, ""
+        return kind
+
+    def read(self, text: str) -> None:
+        if text and not self._kind and ANY_SIGN.search(text):
+            lines = [line for line in text.splitlines() if not self._is_secret(line)]
+            innocent = "\n".join(lines)
+            self._kind = next((k for k, signs in SIGNS.items() if re.search(signs, innocent)), "")
+
+    def read_error(self, error: BaseException) -> None:
+        if isinstance(error, MemoryError):
+            self._kind = self._kind or "memory"
+        self.read("\n".join(_system_messages(error)))
+
+    def watch(self, home: str) -> None:
+        """Notice also what the code catches, and what its commands say that it does not print."""
+        communicate = subprocess.Popen.communicate
+
+        def overheard(process: Any, *arguments: Any, **options: Any) -> Any:
+            printed = communicate(process, *arguments, **options)
+            for text in filter(None, printed):
+                end = text[-OVERHEARD:]
+                self.read(end if isinstance(end, str) else end.decode(errors="replace"))
+            return printed
+
+        def on_event(event: str, arguments: tuple[Any, ...]) -> None:
+            if event not in EVENTS or self._kind:
+                return
+            if event == "socket.getaddrinfo":
+                self._kind = "network"
+            elif not isinstance(arguments[0], int) and (event != "open" or arguments[2] & WRITING):
+                with suppress(OSError, ValueError):
+                    path = Path(os.fsdecode(arguments[0])).resolve()
+                    is_outside = not str(path).startswith((home, "/dev/"))
+                    # Where there is no such folder, the code would have failed in any kernel.
+                    if is_outside and path.parent.is_dir() and not path.is_dir():
+                        self.read(f"Permission denied: {path}")
+
+        subprocess.Popen.communicate = overheard  # type: ignore[method-assign, assignment]
+        sys.addaudithook(on_event)
+
+    def _is_secret(self, text: str) -> bool:
+        return any(secret in text for secret in self._secrets)
 
 
 def _system_messages(error: BaseException | None) -> Iterator[str]:
@@ -41,6 +90,4 @@ def _system_messages(error: BaseException | None) -> Iterator[str]:
         from_system = isinstance(error, OSError | ImportError | RuntimeError)
         if (from_system and not is_made_up) or type(error).__module__ == "sqlite3":
             yield str(error)
-        if complaint := getattr(error, "stderr", None):  # of a command that failed
-            yield str(complaint)
         error = error.__cause__ or error.__context__

@@ -14,9 +14,10 @@ import numpy as np
 
 from densitykit.checking import trial
 from densitykit.checking.records import Call, Contract, Outcome
-from densityworker import failures, pools, refusals, stand_ins
+from densityworker import failures, pools, stand_ins
 from densityworker.channel import Channel
 from densityworker.output import Output
+from densityworker.refusals import Refusals
 from densityworker.shell import Shell, Statement
 from densityworker.tools import Tools
 
@@ -25,10 +26,10 @@ MAX_ERRORS = 20
 
 
 class Session:
-    def __init__(self, channel: Channel, shell: Shell, secrets: Sequence[str]) -> None:
-        self._channel, self._shell, self._secrets = channel, shell, secrets
+    def __init__(self, channel: Channel, shell: Shell, refusals: Refusals) -> None:
+        self._channel, self._shell, self._refusals = channel, shell, refusals
         self._namespace: dict[str, Any] = shell.user_ns
-        self._output = Output()
+        self._output = Output(refusals.read)
         self._stand_ins = stand_ins.StandIns(channel, self._namespace)
         self._pid = os.getpid()
         self._waiting: list[Statement] = []  # each needed a name that was not yet defined
@@ -103,7 +104,7 @@ class Session:
         spoiled = tools.spoiled()
         if forgiving:
             tools.restore(spoiled)
-        tools.rewind(protected)
+        rewound = tools.rewind(protected)
         self._close_figures()
         errors = self._shell.errors[:MAX_ERRORS]
         self._send(
@@ -113,6 +114,7 @@ class Session:
             passed_over=passed_over,
             cut_short=cut_short,
             spoiled=spoiled,
+            rewound=rewound,
             complained=self._output.course_complained,
             text=self._output.text,
             pictures=pictures,
@@ -148,11 +150,8 @@ class Session:
             outcome = trial.run(watched, call, contract)
             if sum(part.size for part in outcome.parts) > MAX_VALUES:
                 outcome = Outcome(problem="stopped", message="returned far too many numbers")
-            if outcome.problem:
-                described = [failures.describe(error) for error in errors[:1]]
-                self._send(outcome=outcome, failures=described, refusal=self._refusal(errors))
-            else:
-                self._send(outcome=outcome)
+            described = [failures.describe(error) for error in errors[:1]]
+            self._send(outcome=outcome, failures=described, refusal=self._refusal(errors))
         self._close_figures()
 
     async def answer(self, name: str, arguments: list[Any]) -> None:
@@ -168,9 +167,10 @@ class Session:
 
     def _refusal(self, errors: list[BaseException]) -> str:
         printed, self._shell.command_output = self._shell.command_output, ""
-        kinds = [refusals.in_error(error, self._secrets) for error in errors]
-        kinds.append(refusals.in_text(printed + self._output.complaints(), self._secrets))
-        return next(filter(None, kinds), "")
+        self._refusals.read(printed + self._output.complaints())
+        for error in errors:
+            self._refusals.read_error(error)
+        return self._refusals.take()
 
     def _result(self) -> dict[str, Any]:
         """The cell's first result, which nbgrader reads as partial credit."""
@@ -183,7 +183,8 @@ class Session:
         if isinstance(value, bool | np.bool_):
             return {"truth": bool(value)}
         if isinstance(value, numbers.Real):
-            return {"number": float(np.clip(np.array(value, dtype=object), -1e9, 1e9))}
+            number = float(np.clip(np.array(value, dtype=object), -1e9, 1e9))
+            return {"number": number, "is_builtin": type(value) in (int, float)}
         return {}
 
     def _collect_figures(self) -> list[str]:

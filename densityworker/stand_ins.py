@@ -20,13 +20,18 @@ class StandIns:
         self.answered: set[str] = set()  # the other names run the student's own function
         self._channel, self._namespace = channel, namespace
         self._pid = os.getpid()
+        self._home = os.environ["HOME"]
         self._asking = threading.Lock()
 
     def install(self) -> None:
         for name in self.names:
             own = self._namespace.get(name)
             if (own is None or callable(own)) and not isinstance(own, _StandIn):
-                self._namespace[name] = _StandIn(self, name, own)
+                self._namespace[name] = stand_in = _StandIn(self, name, own)
+                # Written in a module of the student's, it is called from there by its own name.
+                module = getattr(own, "__globals__", {})
+                if str(module.get("__file__")).startswith(self._home):
+                    module.update({alias: stand_in for alias in module if module[alias] is own})
 
     def ask(self, name: str, arguments: tuple[Any, ...], keywords: dict[str, Any]) -> Any:
         """The solution's result, or None if there is to be none."""

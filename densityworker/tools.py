@@ -40,9 +40,12 @@ class Tools:
             else:
                 del self._namespace[name]  # which uncovers the builtin
 
-    def rewind(self, names: Collection[str]) -> None:
-        """Give these names the values that they had before the cell, if they had any."""
-        self._namespace.update({name: self._before[name] for name in names if name in self._before})
+    def rewind(self, names: Collection[str]) -> list[str]:
+        """Give these names the values that they had before the cell. Returns those that need it."""
+        before, now = self._before, self._namespace
+        changed = [name for name in names if name in before and now.get(name) is not before[name]]
+        now.update({name: before[name] for name in changed})
+        return changed
 
 
 def bound_names(node: ast.AST) -> Iterator[str]:

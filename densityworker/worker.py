@@ -14,6 +14,7 @@ from typing import Any
 
 from densityworker import pools
 from densityworker.channel import Channel
+from densityworker.refusals import Refusals
 from densityworker.session import Session
 from densityworker.shell import Shell
 
@@ -83,7 +84,10 @@ class Workshop:
         if not obstacle:
             # As in a kernel, the cells run inside an event loop.
             asyncio.set_event_loop(loop := asyncio.new_event_loop())
-            loop.run_until_complete(Session(channel, self.shell, self.secrets).serve())
+            refusals = Refusals(self.secrets)
+            if self.confinement:
+                refusals.watch(str(home))
+            loop.run_until_complete(Session(channel, self.shell, refusals).serve())
 
     def _move_into(self, home: Path, directory: Path) -> None:
         os.chdir(directory)

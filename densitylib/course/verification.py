@@ -17,7 +17,7 @@ def verify(assignment: Assignment, sandbox: Sandbox) -> None:
             item.kind == "test" and not assignment.editable_files
         )
         if is_solved and item.points != item.max_points:
-            why = " ".join((item.review or item.observation or "A hidden case fails.").split())
+            why = " ".join((item.review or item.observation or "It passes only in part.").split())
             raise UserError(
                 f"{assignment.name}: the solution earns {item.points or 0:g} of "
                 f"{item.max_points:g} points in {item.cell}. {why} Mend the solution or the test."

@@ -162,3 +162,22 @@ def test_nbgraders_timeout_and_editable_files_are_honoured(tmp_path):
     hand_in(course, "ps", "a", b"x = 1", "mine.py")
     grade(course, "ps")
     assert standing_of(course, "ps")["a"].score == 1
+
+
+@pytest.mark.parametrize(
+    ("test", "right", "wrong"),
+    [
+        ("f(2) == 4", 1, 0),
+        ("assert f(1) == 1\nf(2) == 5", 1, 1),
+        ("assert f(2) == 4\n-f(2)", 1, 0),
+        ("import numpy\nassert f(2) == 4\nnumpy.float64(0.01)", 1, 0),
+    ],
+)
+@pytest.mark.parametrize("is_right", [True, False])
+def test_a_last_value_is_credit_only_if_it_is_for_the_solution(
+    result, test, right, wrong, is_right
+):
+    cells = questions()[:2]
+    cells[1].source = test
+    answer = SQUARE if is_right else "def f(x):\n    return x"
+    assert result({"q1": answer}, cells=cells).points == (right if is_right else wrong)

@@ -120,6 +120,7 @@ def test_a_blank_answer_scores_nothing_without_a_marker(judge, blank):
         "in a comment",
         "in the next cell",
         "at the end",
+        "in the lesson's code",
     ],
 )
 def test_an_answer_is_found_wherever_it_was_written(judge, blank, how, stripped):
@@ -138,6 +139,8 @@ def test_an_answer_is_found_wherever_it_was_written(judge, blank, how, stripped)
             cells.insert(index + 1, v4.new_code_cell("# My reasons."))
         case "in the next cell":
             cells[index + 1].source += "\n\nMy reasons."
+        case "in the lesson's code":
+            cells[index - 2].source += "\n# My reasons. It is so small because there are many."
         case "at the end":
             cells.append(v4.new_code_cell("# 2.1: My reasons."))
     if stripped:
@@ -159,6 +162,17 @@ def test_a_blank_answer_awaits_a_person_if_a_document_came_with_it(shared_course
         assert "my answers.pdf" in graded.notebooks["coin-mle.ipynb"].cells[0].source
         digests.append(item.digest)
     assert digests[0] != digests[1]
+
+
+@pytest.mark.parametrize(
+    ("name", "awaits"), [("written.ipynb", True), ("answers.py", True), ("flips.csv", False)]
+)
+def test_any_file_but_data_may_hold_a_written_answer(shared_course, judge, blank, name, awaits):
+    content = json.dumps(v4.new_notebook(cells=[v4.new_markdown_cell("2.1 My reasons.")]))
+    path = hand_in(shared_course, ASSIGNMENT, "student", content.encode(), name)
+    points = written(judge, blank[0]).points
+    path.unlink()
+    assert points == (None if awaits else 0)
 
 
 def intake(course, files):

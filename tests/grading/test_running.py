@@ -1,8 +1,11 @@
 """A notebook is judged on the functions that its kernel would have had."""
 
+import re
+
 import pytest
 from nbformat import v4
 
+from densitylib.grading.intake.template import Template
 from densitylib.grading.judge.grader import Grader
 from densitylib.grading.running.illustrations import Illustration, thinned
 from tests.courses import cell_named, hand_in, solved
@@ -92,6 +95,7 @@ def test_helper_files_are_found_where_they_lay(result, line, file, folder):
         ({"coin_mle": f"def sum(x):\n    return 1\n{MLE}return sum(flips) / len(flips)"}, "coin_mle"),
         ({"above coin_mle": "def sum(x):\n    return 1", "coin_mle": f"{MLE}return sum(flips) / len(flips)"}, "coin_mle"),
         ({"coin_mle": f"sum = 0\n{MLE}return sum(flips) / len(flips)"}, "coin_mle"),
+        ({"coin_mle": f"%%timeit -n 1 -r 1\n{MLE}return flips.mean()"}, "coin_mle"),
         # The lesson's own cell gives `size` another value before this answer is checked.
         ({"above coin_grid_mle": "size = 1", "coin_mle": f"{MLE}return flips.mean() * size"}, "coin_mle"),
     ],
@@ -132,6 +136,40 @@ def test_a_mistake_costs_once_however_it_is_passed_on(result, use, body):
     assert lost(result({"coin_mle": MLE + body} | use)) == {"coin_mle": 0}
 
 
+def test_a_mistake_costs_once_inside_a_module_of_the_students(result):
+    module = f"{MLE}return 7 + flips.mean()\n{define('return coin_mle(counts) / trials')}"
+    cells = {name: f"from mine import {name}" for name in ("coin_mle", TARGET)}
+    assert lost(result(cells, {"mine.py": module})) == {"coin_mle": 0}
+
+
+def test_help_is_credited_only_to_an_exercise_that_is_wrong(result):
+    cells = {
+        "coin_score": "def coin_score(theta, flips):\n    return 7\nWAYS = [coin_score]",
+        "coin_mle": f"{MLE}return flips.mean() * WAYS[0](0.5, np.ones(1)) / 2",
+        TARGET: define("return coin_mle(counts) / trials"),
+    }
+    graded = result(cells)
+    assert lost(graded) == {"coin_score": 0}
+    assert {name for item in graded.items for name in item.helped_with} == {"coin_score"}
+
+
+def test_a_module_of_the_students_finds_the_lessons_variables(result):
+    module = "from __main__ import ten_flips\ndef share(x):\n    return x.mean() * ten_flips.max()"
+    assert (
+        lost(result({"coin_mle": "from mine import share as coin_mle"}, {"mine.py": module})) == {}
+    )
+
+
+@pytest.mark.parametrize("place", ["above coin_score", "coin_score", "above coin_likelihood"])
+def test_answers_written_together_survive_the_stubs_below_them(shared_course, result, place):
+    slots = Template(shared_course.assignment(ASSIGNMENT).lessons[0]).by_grade_id
+    names = ("coin_score", "coin_curvature", "coin_mle")
+    together = "\n".join(slots[name].model for name in names)
+    graded = result({name: slots[name].released for name in names} | {place: together})
+    assert lost(graded) == {}
+    assert not re.search("appeared|moved", " ".join(graded.repairs))
+
+
 def test_a_function_cannot_earn_points_with_the_solutions_answers_to_its_own_cases(result):
     cells = {
         "coin_likelihood": "def coin_likelihood(theta, flips):\n    return 7",
@@ -148,8 +186,17 @@ def test_a_function_cannot_earn_points_with_the_solutions_answers_to_its_own_cas
         ("open(OUTSIDE, 'w')", "refused a file"),
         ("import socket; socket.socket()", "refused a file, a socket"),
         ("!echo > {OUTSIDE}\nopen(OUTSIDE)", "refused a file"),
+        (
+            "get_ipython().run_cell_magic('bash', '', f'echo > {OUTSIDE}; true')\nopen(OUTSIDE)",
+            "refused a file",
+        ),
+        (
+            "import subprocess\nsubprocess.run(f'echo > {OUTSIDE}', shell=True, capture_output=True)\nopen(OUTSIDE)",
+            "refused a file",
+        ),
+        ("try:\n    open(OUTSIDE, 'w')\nexcept OSError:\n    return 7", "refused a file"),
         ("np.save('big', np.zeros(10**7))", "disk space"),
-        ("import no_such_library", "lacks the module no_such_library"),
+        ("import no_such_library", "needs the module no_such_library"),
     ],
 )
 def test_a_refusal_that_honest_code_could_meet_is_never_a_score(result, tmp_path, line, words):

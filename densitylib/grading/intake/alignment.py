@@ -53,10 +53,18 @@ class Work:
         is_numbered = any(map(str.isdigit, number))
         naming = re.compile(rf"(?<![\d.]){re.escape(number)}(?!\d)")
         own_code = [c.source for c in self.cells if c.kind == "code" and not self.is_given(c)]
+        given = [c for c, s in self.slot_of.items() if s.role == "given" and not self.is_given(c)]
+        comments = [
+            line
+            for cell in given
+            for line in cell.source.splitlines()
+            if "#" in line and line not in self.slot_of[cell].released
+        ]
         own_prose = [cell.squeezed for cells in written for cell in cells]
         return (
             bool(self.extras[slot.index - 1] or self.extras[slot.index])
             or any(cell.kind == "markdown" or PROSE.search(cell.source) for cell in extras)
+            or any(map(PROSE.search, comments))
             # Its cell is gone or another question has several, so a cell may be misplaced.
             or any(len(cells) > (1 if self.placed[slot.index] else 0) for cells in written)
             or (is_numbered and any(map(naming.search, own_code)))
@@ -181,6 +189,7 @@ def _repairs(notebook: Notebook, work: Work, recognised: list[Slot | None]) -> l
     pairs = list(zip(notebook.cells, recognised, strict=True))
     for slot in graded:
         cells = [cell for cell, found in pairs if found is slot]
+        guessed = [cell for cell in cells if cell.grade_id != slot.grade_id]
         what = f"The {slot.role.replace('given', 'locked')} cell {slot.grade_id}"
         if not cells:
             if has_metadata or not work.placed[slot.index]:
@@ -188,15 +197,19 @@ def _repairs(notebook: Notebook, work: Work, recognised: list[Slot | None]) -> l
                     f"{what} was missing"
                     + (", but its answer was found." if work.placed[slot.index] else ".")
                 )
+        elif has_metadata and 0 < len(guessed) < len(cells):
+            repairs.append(f"The answer to {slot.grade_id} was found outside its own cell.")
         elif len(cells) > 1:
-            repairs.append(f"{what} appeared {len(cells)} times.")
+            joined = ", and all are shown" if slot.is_written else ""
+            repairs.append(f"{what} appeared {len(cells)} times{joined}.")
         elif cells[0].kind != slot.kind:
             repairs.append(f"{what} had been changed to another cell type.")
         elif cells[0] in work.altered:
             repairs.append(f"{what} differed from the course's, which was used instead.")
         elif has_metadata and cells[0].grade_id != slot.grade_id:
             repairs.append(f"{what} had been replaced by a new cell.")
-    order = list(dict.fromkeys(slot.index for slot in recognised if slot and slot.role != "given"))
+    known = [slot for cell, slot in pairs if slot and (cell.grade_id or not has_metadata)]
+    order = list(dict.fromkeys(slot.index for slot in known if slot.role != "given"))
     if order != sorted(order):
         repairs.append("Cells had been moved out of the lesson's order.")
     if any(cell.grade_id and cell.grade_id not in template.by_grade_id for cell in notebook.cells):

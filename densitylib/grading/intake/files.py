@@ -11,6 +11,7 @@ from densitylib.grading.intake.template import Template, defined_names
 # Written by nbgrader's exchange or by `densitylib collect`, not by the student.
 RECEIPTS = ("timestamp.txt", "submission_secret.txt", "late.txt")
 IGNORED_FOLDERS = {"__MACOSX", "__pycache__", "densitykit", "feedback"}
+DATA = (".csv", ".tsv", ".json", ".npy", ".npz", ".pkl", ".db", ".sqlite", ".log", ".pyc", ".yml")
 MAX_FILES = 500
 
 
@@ -22,6 +23,16 @@ class Submission:
     other_files: dict[str, Path] = field(default_factory=dict)
     repairs: list[str] = field(default_factory=list)
     review: str = ""
+
+    def documents(self) -> dict[str, Path]:
+        """The other files that could hold a written answer: all but data, and code that is used."""
+        cells = [cell for work in self.works.values() for cell in work.cells if cell.kind == "code"]
+        return {
+            name: path
+            for name, path in self.other_files.items()
+            if (suffix := path.suffix.lower()) not in DATA
+            and not (suffix == ".py" and any(path.stem in cell.source for cell in cells))
+        }
 
 
 def submitted_files(folder: Path) -> dict[str, Path]:

@@ -42,7 +42,8 @@ def doubt(run: Run, failures: Iterable[Failure], refusals: Iterable[str] = ()) -
             found := MISSING_MODULE.match(failure.message)
         ):
             is_named = found[1] in syntax.words(stage.folder.code)
-            return f"the grader lacks {f'the module {found[1]}' if is_named else 'a module'}"
+            module = f"the module {found[1]}" if is_named else "a module"
+            return f"it needs {module}, which was not handed in and which the grader lacks"
     if any(part.may_be_newer_python for part in unreadable(run, failures)):
         return "its code may need a newer Python than the grader's 3.11"
     return ""

@@ -88,7 +88,7 @@ class ExerciseJudge:
     def verdict(self, name: str) -> Verdict:
         key, best, answer = self.keys[name], self.best(name), self.answers[name]
         if best.score.full:
-            return Verdict(best.score, answer, tuple(best.helped_with))
+            return Verdict(best.score, answer, self._helpers(name))
         if name in best.lacks and not answer:
             return Verdict(no_points(key, f"{name} is not written."), answer)
         result = self._explanation(best)
@@ -97,7 +97,14 @@ class ExerciseJudge:
                 result = no_points(key, f"Python cannot read {name}.\n{part.error}")
             else:
                 result = _with_cause(result, name, part.error)
-        return Verdict(result, answer, tuple(best.helped_with), self._review(name, best))
+        return Verdict(result, answer, self._helpers(name), self._review(name, best))
+
+    def _helpers(self, name: str) -> tuple[str, ...]:
+        """The wrong exercises that were answered for it, directly or through one that is right."""
+        found: list[str] = []
+        for earlier in self.best(name).helped_with:
+            found += self._helpers(earlier) if self._is_right(earlier) else [earlier]
+        return tuple(dict.fromkeys(found))
 
     def _is_right(self, name: str) -> bool:
         return any(trial.score.full for trial in self.trials[name])

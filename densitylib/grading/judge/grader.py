@@ -19,7 +19,7 @@ from densitylib.grading.judge.notebook import Judged, NotebookJudge
 from densitylib.grading.judge.oracle import Oracle
 from densitylib.grading.marked.notebook import marked_notebook
 from densitylib.grading.results import Item, Result
-from densitylib.grading.running.folder import Folder
+from densitylib.grading.running.folder import Folder, helper_code
 from densitylib.grading.running.run import Stage, Unrunnable
 from densitylib.grading.running.script import Outline, Scripts
 from densitylib.grading.sandbox.limits import MEGABYTE
@@ -27,7 +27,6 @@ from densitylib.grading.sandbox.shared import Sandbox
 from densitylib.grading.sandbox.workers import MachineFailure
 
 PHOTOS = (".png", ".jpg", ".jpeg")
-DOCUMENTS = (*PHOTOS, *".heic .pdf .doc .docx .odt .pages .rtf .tex .txt .md".split())  # noqa: SIM905
 HANDED_OUT = ("requirements.txt", START_PAGE)
 LOG_FILE = "grading.log"
 
@@ -98,6 +97,7 @@ class Grader:
             if name not in self._editable or name not in submission.other_files
         }
         given = dict(handed_out)
+        helpers = helper_code(submission.other_files | handed_out)
         with tempfile.TemporaryDirectory(dir=self.sandbox.scratch) as shelf:
 
             def keep_files(folder: Path) -> None:
@@ -110,8 +110,8 @@ class Grader:
                 work = submission.works[lesson.name]
                 if not work.cells:
                     continue
-                scripts = Scripts(outline, work)
-                code = "\n".join(cell.source for cell in scripts.faithful.cells)
+                scripts = Scripts(outline, work, helpers)
+                code = "\n".join([*(cell.source for cell in scripts.faithful.cells), helpers])
                 # As in nbgrader, a notebook finds the files that earlier ones wrote. But those may
                 # hold hidden cases, so a lesson, whose errors are quoted, does not.
                 files = handed_out if lesson.keys else given
@@ -128,10 +128,8 @@ class Grader:
         result = Result(repairs=submission.repairs + repairs, review=submission.review)
         documents = {
             name: file_digest(path)
-            for name, path in submission.other_files.items()
-            if path.suffix.lower() in DOCUMENTS
-            and name not in self._support
-            and path.name not in HANDED_OUT
+            for name, path in submission.documents().items()
+            if name not in self._support and path.name not in HANDED_OUT
         }
         notebooks = {}
         for outline in self._outlines:

@@ -63,8 +63,9 @@ def _fill_exercise(item: Item, name: str, verdict: Verdict) -> None:
     score = verdict.score
     item.kind, item.exercise, item.answer = "exercise", name, verdict.answer
     item.points = None if verdict.review else score.points
-    item.groups, item.observation = list(score.groups), score.observation
-    item.hint, item.mistake = score.hint, score.mistake
+    item.observation = score.observation
+    if not verdict.review:  # or the student would see marks and hints that may be undeserved
+        item.groups, item.hint, item.mistake = list(score.groups), score.hint, score.mistake
     item.helped_with, item.review = list(verdict.helped_with), verdict.review
 
 

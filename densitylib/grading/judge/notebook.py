@@ -33,7 +33,7 @@ class NotebookJudge:
         self.faithful = scripts.faithful
         answers = {name: _answer(name, scripts.work, self.faithful) for name in outline.keys}
         self.exercises = ExerciseJudge(outline, answers, stage, oracle)
-        self.tests = PlainJudge(outline, stage)
+        self.tests = PlainJudge(outline, stage, oracle)
 
     def judge(self, keep_files: Callable[[Path], None] | None = None) -> Judged:
         """`keep_files` is shown the notebook's folder as the faithful run leaves it."""
@@ -43,6 +43,11 @@ class NotebookJudge:
             exercises.listen_first(self.faithful)
         run = self._run(self.faithful, keep_files)
         tests.keep_outputs(run)
+        rewound = {name for report in run.reports.values() for name in report.rewound}
+        repairs += [
+            f"A scratch cell redefined `{name}`, and the course's version was kept."
+            for name in sorted(rewound & self.outline.locked_helpers)[:LISTED_ACCIDENTS]
+        ]
         if exercises.wrong or tests.wrong:
             forgiving = self.scripts.forgiving(_unparsed(run))
             if (
@@ -114,7 +119,7 @@ class NotebookJudge:
                     f"`{name}` was overwritten, and was given its meaning back." for name in names
                 ]
         otherwise = "A stray, missing or edited cell got in the way, and that was put right."
-        return " ".join(accidents[:LISTED_ACCIDENTS]) or otherwise
+        return " ".join(list(dict.fromkeys(accidents))[:LISTED_ACCIDENTS]) or otherwise
 
     def _out_of_order(self) -> Iterator[str]:
         for name, trials in self.exercises.trials.items():
@@ -145,7 +150,7 @@ def _answer(name: str, work: Work, script: Script) -> str:
     chosen = [step for step in own if step.slot is slot][-1:]
     added = [step for step in own if not (step.slot and step.slot.role == "answer")]
     if not chosen:
-        chosen = [step for step in own if name in defined_names(step.source)][-1:]
+        chosen = [step for step in own if syntax.may_bind(step.source, [name])][-1:]
     for step in chosen if added else ():  # which grows, as helpers have helpers
         used = syntax.words(step.source)
         chosen += [s for s in added if s not in chosen and defined_names(s.source) & used]

@@ -1,14 +1,17 @@
-"""Answering a student's calls of an earlier exercise with that exercise's solution."""
+"""What the solutions give: on a student's calls of an earlier exercise, and in ordinary tests."""
 
 import math
 import queue
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
+from densitylib.grading.intake.template import Slot
 from densitylib.grading.running.folder import Folder
+from densitylib.grading.running.reports import Report
 from densitylib.grading.running.run import Run, Stage
-from densitylib.grading.running.script import Outline
+from densitylib.grading.running.script import Outline, Script
 from densitylib.grading.sandbox.shared import Sandbox
 from densitylib.grading.sandbox.workers import Stopped
 
@@ -39,6 +42,17 @@ class Oracle:
         ]
         return self._call(name, widened)
 
+    def report_of(self, test: Slot) -> Report:
+        """What comes of an ordinary test cell in the solved notebook."""
+        return self._reports[test]
+
+    @cached_property
+    def _reports(self) -> dict[Slot, Report]:
+        with Run(Stage(self._sandbox, self._folder), self._outline.solved) as run:
+            list(run)
+            run.reach()
+        return {step.test: report for step, report in run.reports.items() if step.test}
+
     def _by_position(self, name: str, arguments: Any, keywords: Any) -> list[Any] | None:
         if not isinstance(arguments, list) or not isinstance(keywords, dict):
             return None
@@ -53,9 +67,8 @@ class Oracle:
         try:
             run = self._idle.get_nowait()
         except queue.Empty:
-            run = Run(
-                Stage(self._sandbox, self._folder, started=math.inf), self._outline.solutions()
-            )
+            untested = Script([step for step in self._outline.solved.cells if not step.test])
+            run = Run(Stage(self._sandbox, self._folder, started=math.inf), untested)
             list(run)
         worker = run.reach()
         try:

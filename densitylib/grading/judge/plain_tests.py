@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from densitylib.exercises.scoring import error_kind
 from densitylib.grading.intake.template import Slot
 from densitylib.grading.judge import causes
+from densitylib.grading.judge.oracle import Oracle
 from densitylib.grading.running import syntax
 from densitylib.grading.running.reports import Report
 from densitylib.grading.running.run import Run, Stage
@@ -25,8 +26,8 @@ class CellRun:
 class PlainJudge:
     """Keeps the best run of each test, and what the cells that a person marks have shown."""
 
-    def __init__(self, outline: Outline, stage: Stage) -> None:
-        self.outline, self.stage = outline, stage
+    def __init__(self, outline: Outline, stage: Stage, oracle: Oracle) -> None:
+        self.outline, self.stage, self.oracle = outline, stage, oracle
         self.runs: dict[int, CellRun] = {}  # by slot index
         self._lacking: dict[Slot, set[str]] = {}
 
@@ -94,11 +95,26 @@ class PlainJudge:
         elif report.complained:
             judged.failure = "reported an error"
         else:
-            judged.points = _credit(report, slot.points)
+            judged.points = self._credit(slot, report)
+            if report.truth is False and not judged.points:
+                judged.failure = "ended with the value False"
         if judged.points != slot.points and not _is_unwritten(report):
             doubt = causes.doubt(run, report.failures, [report.refusal])
             judged.review = doubt and f"{slot.grade_id} may have failed only because {doubt}."
         return judged
+
+    def _credit(self, slot: Slot, report: Report) -> float:
+        """nbgrader reads a plain number as partial credit, and passes any other result.
+
+        Here False and other numbers count too, unless the solution itself would lose by them.
+        """
+        assert slot.points is not None
+        credit = _as_credit(report, slot.points)
+        is_plain = report.is_builtin and report.number is not None and report.number >= 0
+        if credit == slot.points or is_plain:
+            return credit
+        is_meant = _as_credit(self.oracle.report_of(slot), slot.points) == slot.points
+        return credit if is_meant else slot.points
 
 
 def _is_test(step: Step, slot: Slot) -> bool:
@@ -122,8 +138,7 @@ def _shown(report: Report) -> CellRun:
     return CellRun(text=text, pictures=report.pictures)
 
 
-def _credit(report: Report, worth: float) -> float:
-    """As in nbgrader, a number at the end of a test cell is its partial credit."""
+def _as_credit(report: Report, worth: float) -> float:
     if report.truth is not None:
         return worth if report.truth else 0
     if report.number is None:

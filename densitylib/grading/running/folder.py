@@ -23,10 +23,6 @@ class Folder:
         """The student's files as they lay, and the `given` ones beside the notebook."""
         directory = PurePosixPath(submission.places.get(lesson, lesson)).parent
         own = dict(submission.other_files)
-        for name, path in (own | given).items():
-            if name.endswith(".py"):
-                with path.open(errors="replace") as helper:
-                    code += f"\n{helper.read(HELPER_BYTES)}"
         if "ipynb" in code:  # a notebook may run another, or read itself
             own |= submission.notebook_files
         folder = cls({}, str(directory), code)
@@ -39,3 +35,13 @@ class Folder:
                 folder.lacks_large_file = True
         folder.files |= {str(directory / name): path for name, path in given.items()}
         return folder
+
+
+def helper_code(files: dict[str, Path]) -> str:
+    """The text of the Python modules among these files."""
+    texts = []
+    for name, path in files.items():
+        if name.endswith(".py"):
+            with path.open(errors="replace") as module:
+                texts.append(module.read(HELPER_BYTES))
+    return "\n".join(texts)

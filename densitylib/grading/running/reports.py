@@ -44,9 +44,11 @@ class Report:
     passed_over: list[int] = field(default_factory=list)  # the lines of errors, and of stubs
     cut_short: bool = False  # by an error or a stub, before its last statement
     spoiled: list[str] = field(default_factory=list)  # tools that it turned into values
+    rewound: list[str] = field(default_factory=list)  # protected names that it gave other values
     complained: bool = False  # the course's own code wrote to standard error
     truth: bool | None = None  # its result, if that is True or False
     number: float | None = None  # or if that is a number
+    is_builtin: bool = False  # an int or a float, the only numbers that nbgrader reads
     text: str = ""
     pictures: list[str] = field(default_factory=list)
 
@@ -59,6 +61,8 @@ class Report:
             passed_over=_list(reply, "passed_over", int),
             cut_short=reply.get("cut_short") is True,
             spoiled=[_text(name) for name in _list(reply, "spoiled", str)],
+            rewound=[_text(name) for name in _list(reply, "rewound", str)],
+            is_builtin=reply.get("is_builtin") is True,
             complained=reply.get("complained") is True,
             truth=truth if isinstance(truth, bool) else None,
             number=number if isinstance(number, float) else None,

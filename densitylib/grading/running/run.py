@@ -15,6 +15,7 @@ from densitylib.grading.sandbox.shared import Sandbox
 from densitylib.grading.sandbox.workers import CRASHED, Stopped, Worker
 
 MAX_LEFT_OUT = 8
+QUOTED_CHARACTERS = 80
 # Each call of an earlier function is a round trip to the judge, which is not the student's fault.
 HELPED_TIME_FACTOR = 4
 MAX_ASKS_IN_A_CELL = 20  # each is a round trip, and a scratch cell may call a function in a loop
@@ -197,4 +198,5 @@ def line_of(source: str, number: int) -> str:
     """A cell's line as IPython counts them, or its first line of code if there is no such line."""
     lines = [line.strip() for line in source.lstrip().split("\n")]
     first = next((line for line in lines if line and not line.startswith("#")), "")
-    return (lines[number - 1] if 0 < number <= len(lines) else first)[:80]
+    line = lines[number - 1] if 0 < number <= len(lines) else first
+    return line if len(line) <= QUOTED_CHARACTERS else f"{line[:QUOTED_CHARACTERS]}…"

@@ -15,6 +15,7 @@ from densitylib.grading.intake.template import Slot, Template, defined_names
 from densitylib.grading.running import syntax
 from densitylib.grading.running.illustrations import Illustration, thinned
 
+REACHES_NOTEBOOK = re.compile(r"__main__(?!['\"]\s*:)|get_ipython|f_globals")  # from a module
 CODE_FENCE = re.compile(r"^[ \t]*```.*$", re.M)
 
 
@@ -77,26 +78,33 @@ class Outline:
         # An ordinary test could depend on anything that any cell does.
         given = [slot for slot in code if slot.role == "given" and not self.tests and self.keys]
         self.illustrations = {slot: Illustration.of(slot.released) for slot in given}
+        # The names that each answer is the first to define. A later question may define one anew.
+        self.first_asked: dict[Slot, frozenset[str]] = {}
+        defined: set[str] = set()
+        for slot in code:
+            self.first_asked[slot] = slot.names - defined
+            defined |= defined_names(slot.cell.source)
         locked = [slot for slot in code if slot.is_locked]
         self.locked_helpers = {name for slot in locked for name in defined_names(slot.cell.source)}
         self.locked_helpers -= {name for slot in code for name in slot.names}
 
-    def solutions(self) -> Script:
-        """The lesson with its solutions in it, and no test."""
+    @cached_property
+    def solved(self) -> Script:
+        """The script of the lesson with its solutions in it."""
+        slots = self.template.slots
         cells = [
-            Cell(slot.kind, slot.model, grade_id=slot.grade_id)
-            for slot in self.template.slots
-            if slot.role != "test"
+            Cell(s.kind, s.model if s.role == "answer" else s.released, grade_id=s.grade_id)
+            for s in slots
         ]
-        steps = Scripts(self, align(Notebook(cells), self.template)).faithful.cells
-        return Script([step for step in steps if not step.test])
+        return Scripts(self, align(Notebook(cells), self.template)).faithful
 
 
 class Scripts:
-    """The scripts of one student's notebook."""
+    """The scripts of one student's notebook. `helpers` is the code of the modules beside it."""
 
-    def __init__(self, outline: Outline, work: Work) -> None:
+    def __init__(self, outline: Outline, work: Work, helpers: str = "") -> None:
         self.outline, self.work = outline, work
+        self._helpers = helpers
         self._order = _with_missing_slots(work)
         answers = "\n".join(map(work.answer, work.template.answers if outline.tests else ()))
         # A scratch cell cannot take over a helper of the tests, unless an answer uses that name.
@@ -122,7 +130,7 @@ class Scripts:
 
     def _steps(self, forgiving: bool) -> Iterator[Step]:
         work, outline = self.work, self.outline
-        written: dict[str, Slot | None] = {}  # who last defined each name
+        above: list[Cell] = []  # the student's own code so far
         for cell, slot in self._order:
             is_altered = cell in work.altered
             if cell and cell.kind == "code" and is_altered and forgiving:
@@ -131,22 +139,22 @@ class Scripts:
                 if cell and cell.squeezed in outline.check_texts:
                     yield Check(outline.check_texts[cell.squeezed])
                 elif cell and cell.kind == "code" and not is_altered:
-                    written |= dict.fromkeys(defined_names(cell.source))
                     yield self._added(cell, forgiving)
             elif slot in outline.checks:
                 yield Check(outline.checks[slot])
             elif slot.role == "test" or (slot.is_locked and (cell or forgiving)):
                 yield Code(slot.cell.source, slot, slot)
             elif slot.role == "answer":
-                yield from self._answer(cell, slot, written, forgiving)
+                yield from self._answer(cell, slot, above, forgiving)
             else:
                 is_code = cell is not None and cell.kind == "code"
                 is_edited = cell is not None and cell.squeezed != slot.squeezed
                 if (is_code and not is_edited) or (forgiving and not self._has_intact(slot)):
                     yield Code(slot.released, slot, slot)
                 if cell and is_code and is_edited:
-                    written |= dict.fromkeys(defined_names(cell.source))
                     yield replace(self._added(cell, forgiving), slot=slot)
+            if cell and cell.kind == "code" and not work.is_given(cell):
+                above.append(cell)
 
     def _has_intact(self, slot: Slot) -> bool:
         cells = self.work.placed[slot.index]
@@ -156,11 +164,13 @@ class Scripts:
         return Code(cell.source, cell, None, forgiving, None, self._protected)
 
     def _answer(
-        self, cell: Cell | None, slot: Slot, written: dict[str, Slot | None], forgiving: bool
+        self, cell: Cell | None, slot: Slot, above: list[Cell], forgiving: bool
     ) -> Iterator[Code]:
+        own = self.outline.first_asked[slot]
         if cell is None or slot.is_blank(cell.source):
             # An untouched stub never replaces an answer to its own question.
-            answered = [name for name in slot.names if written.get(name, name) in (slot, None)]
+            names = slot.names if self.work.answer_cells(slot) else own
+            answered = [n for n in names if any(syntax.may_bind(c.source, [n]) for c in above)]
             if cell or forgiving:
                 source = cell.source if cell else slot.released
                 yield Code(source, slot, slot, protected=tuple(answered if forgiving else ()))
@@ -170,13 +180,11 @@ class Scripts:
             if any(other.kind == "code" for other in self.work.answer_cells(slot) if other != cell):
                 return
             source = CODE_FENCE.sub("", source)
-        own = [name for name in slot.names if written.get(name, slot) in (slot, None)]
-        written |= dict.fromkeys(defined_names(source), slot)
         yield Code(source, cell, slot, forgiving, tuple(sorted({*own, *self.outline.keys})))
 
     def _finish(self, script: Script) -> Script:
         self._move_checks_below_new_versions(script)
-        if self.outline.illustrations:
+        if self.outline.illustrations and not REACHES_NOTEBOOK.search(self._helpers):
             cells = [
                 (step.source, self.outline.illustrations.get(step.origin))  # type: ignore[arg-type]
                 for step in script.cells

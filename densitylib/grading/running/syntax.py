@@ -16,7 +16,7 @@ from densityworker.tools import bound_names, is_stub
 FILENAME = "<submission>"
 WORD = re.compile(r"[^\W\d]\w*")
 # These magics run their cell as it stands, so a function defined under one is meant as an answer.
-TRANSPARENT_MAGIC = re.compile(r"\A(\s*)%%(?:time|timeit|capture|prun)\b.*")
+TRANSPARENT_MAGIC = re.compile(r"\A(\s*)%%(?:time|capture|prun)\b.*")
 CHUNK_START = re.compile(r"(?<=\n)(?=(?!(?:else|elif|except|finally)\b)[A-Za-z_@!%])")
 NEWER_SYNTAX = re.compile(r"^\s*(?:(?:def|class) +\w+\[|type +\w+(?:\[.*\])? *=)", re.M)
 BINDING = re.compile(
