@@ -12,7 +12,6 @@ from collections.abc import Callable
 from pathlib import Path
 
 import nono_py
-import psutil
 from nono_py import AccessMode
 
 MEGABYTE = 2**20
@@ -79,7 +78,7 @@ class Confinement:
         """Confine this process for good. Returns what it can still do that it must not."""
         limits = dict(self.limits)
         if sys.platform == "linux":  # elsewhere the judge's watchdog alone bounds memory
-            in_use = psutil.Process().memory_info().data
+            in_use = int(Path("/proc/self/statm").read_bytes().split()[5]) * resource.getpagesize()
             limits[resource.RLIMIT_DATA] = in_use + self.memory_mb * MEGABYTE
         for limit, wanted in limits.items():
             _, ceiling = resource.getrlimit(limit)

@@ -150,8 +150,12 @@ class Session:
             outcome = trial.run(watched, call, contract)
             if sum(part.size for part in outcome.parts) > MAX_VALUES:
                 outcome = Outcome(problem="stopped", message="returned far too many numbers")
-            described = [failures.describe(error) for error in errors[:1]]
-            self._send(outcome=outcome, failures=described, refusal=self._refusal(errors))
+            refusal = self._refusal(errors)
+            if refusal or outcome.problem or outcome.side_effect:
+                described = [failures.describe(error) for error in errors[:1]]
+                self._send(outcome=outcome, failures=described, refusal=refusal)
+            else:
+                self._send(parts=outcome.parts)
         self._close_figures()
 
     async def answer(self, name: str, arguments: list[Any]) -> None:

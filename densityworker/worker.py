@@ -94,7 +94,7 @@ class Workshop:
         pools.start_in(directory)
         for name in ("HOME", "USERPROFILE", "TMPDIR", "TEMP", "MPLCONFIGDIR", "IPYTHONDIR"):
             os.environ[name] = str(home)
-        tempfile.tempdir = None
+        tempfile.tempdir = str(home)
         sys.stdin = io.StringIO()
         sys.dont_write_bytecode = True
         if self.confinement:

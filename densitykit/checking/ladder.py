@@ -81,6 +81,8 @@ def close(got: Array, wanted: Array, contract: Contract) -> Array:
 def _value_fault(outcome: Outcome, expected: Outcome, contract: Contract) -> Fault | None:
     faults = []
     for part, (got, wanted) in enumerate(zip(outcome.parts, expected.parts, strict=True)):
+        if got.dtype == wanted.dtype and got.tobytes() == wanted.tobytes():
+            continue
         wrong = ~close(got, wanted, contract)
         if wrong.any():
             finite = np.isfinite(got.ravel()[wrong]).all()

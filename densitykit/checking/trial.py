@@ -84,18 +84,24 @@ def _student_frame(error: BaseException, earlier: Collection[str] = ()) -> trace
 
 
 def _observe(function: Callable[..., Any], call: Call, contract: Contract) -> Outcome:
-    arguments = copy.deepcopy(call.arguments)
+    arguments = {
+        name: value.copy(order="K") if isinstance(value, np.ndarray) else copy.deepcopy(value)
+        for name, value in call.arguments.items()
+    }
     if call.seed is not None:
         arguments["rng"] = np.random.default_rng(call.seed)
-    outcomes = []
+    outcomes: list[tuple[Array, ...]] = []
     for repeat in range(call.repeats):
         if repeat == WATCHED_REPEATS and contract.forbidden:
             sys.settrace(None)  # `watching` slows each call, and has seen what the function does
         # By position, so that a student may rename a parameter.
-        outcome = _as_numbers(function(*arguments.values()), len(contract.returns))
-        if outcome.problem:
+        value = function(*arguments.values())
+        if type(value) is np.ndarray and value.dtype == float and not contract.returns:
+            outcomes.append((value.copy(),))  # the usual answer, which needs no converting
+        elif (outcome := _as_numbers(value, len(contract.returns))).problem:
             return outcome
-        outcomes.append(outcome.parts)
+        else:
+            outcomes.append(outcome.parts)
     parts = outcomes[0] if call.seed is None else tuple(map(np.array, zip(*outcomes, strict=True)))
     for name, original in call.arguments.items():
         if isinstance(original, np.ndarray) and not _same(arguments[name], original):
@@ -107,8 +113,6 @@ def _as_numbers(value: Any, part_count: int) -> Outcome:
     """A list, a tuple, an array and a NumPy scalar all count as the numbers that they hold."""
     if value is None:
         return Outcome(problem="none")
-    if type(value) is np.ndarray and value.dtype == float and not part_count:  # the usual answer
-        return Outcome((value.copy(),))
     if not part_count:
         values = [value]
     elif isinstance(value, tuple | list) or np.ndim(value) > 0:
@@ -138,7 +142,8 @@ def _as_array(value: Any) -> Array | None:
 
 
 def _same(first: Array, second: Array) -> bool:
-    return np.array_equal(first, second) or np.array_equal(first, second, equal_nan=True)
+    is_copy = first.shape == second.shape and first.tobytes() == second.tobytes()
+    return is_copy or np.array_equal(first, second, equal_nan=True)
 
 
 def _rng_fault(

@@ -138,11 +138,16 @@ class Recorder:
 
 def _row_id(connection: sql.Connection, table: Any, **identity: str) -> str:
     """The id of the row with these values, which is made if need be."""
-    found = connection.scalar(sql.select(table.c.id).filter_by(**identity))
+    found = connection.scalar(_id_of(table, *identity), identity)
     if found is None:
         found = identity.get("id") or api.new_uuid()
         connection.execute(table.insert(), {**identity, "id": found})
     return str(found)
+
+
+@cache  # building a query takes longer than running it
+def _id_of(table: Any, *columns: str) -> Any:
+    return sql.select(table.c.id).where(*(table.c[c] == sql.bindparam(c) for c in columns))
 
 
 def _rows_by_cell(
@@ -153,7 +158,7 @@ def _rows_by_cell(
     return {row.cell_id: row for row in connection.execute(_of_cells(table), values)}
 
 
-@cache  # building a query takes longer than running it
+@cache
 def _of_cells(table: Any) -> Any:
     return table.select().where(
         table.c.cell_id.in_(sql.bindparam("cells", expanding=True)),

@@ -3,6 +3,7 @@
 import logging
 import shutil
 import tempfile
+from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -98,9 +99,10 @@ class Grader:
         }
         given = dict(handed_out)
         helpers = helper_code(submission.other_files | handed_out)
-        with tempfile.TemporaryDirectory(dir=self.sandbox.scratch) as shelf:
+        with ExitStack() as cleanup:
 
             def keep_files(folder: Path) -> None:
+                shelf = cleanup.enter_context(tempfile.TemporaryDirectory(dir=self.sandbox.scratch))
                 for name, path in submitted_files(folder).items():
                     copy = Path(tempfile.mkdtemp(dir=shelf), path.name)
                     given[name] = Path(shutil.copy(path, copy))

@@ -109,7 +109,7 @@ class Trial:
             reply = self.run.receive(worker, self.answered)
             try:
                 outcome = outcome_of(reply, call, self.key.contract)
-                report = Report.of(reply) if outcome.problem or reply.get("refusal") else None
+                report = Report.of(reply) if "outcome" in reply else None
             except Forged:
                 raise worker.stop(CRASHED) from None
             if report and report.refusal == "memory":

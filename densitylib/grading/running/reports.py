@@ -72,7 +72,12 @@ class Report:
 
 
 def outcome_of(reply: dict[str, Any], call: Call, contract: Contract) -> Outcome:
-    outcome = reply.get("outcome")
+    if "outcome" not in reply:  # only numbers, as nearly always
+        outcome: Any = Outcome(tuple(_list(reply, "parts", np.ndarray)))
+        if not _fits(outcome, call, contract):
+            raise Forged
+        return outcome
+    outcome = reply["outcome"]
     if not (
         isinstance(outcome, Outcome)
         and isinstance(outcome.problem, str)
