@@ -51,8 +51,8 @@ class Refusals:
             self._kind = self._kind or "memory"
         self.read("\n".join(_system_messages(error)))
 
-    def watch(self, home: str) -> None:
-        """Notice also what the code catches, and what its commands say that it does not print."""
+    def overhear_commands(self) -> None:
+        """Read also what a command says to code that keeps it to itself."""
         communicate = subprocess.Popen.communicate
 
         def overheard(process: Any, *arguments: Any, **options: Any) -> Any:
@@ -61,6 +61,11 @@ class Refusals:
                 end = text[-OVERHEARD:]
                 self.read(end if isinstance(end, str) else end.decode(errors="replace"))
             return printed
+
+        subprocess.Popen.communicate = overheard  # type: ignore[method-assign, assignment]
+
+    def foresee(self, home: str) -> None:
+        """Notice an attempt that is sure to be refused, since the code may catch the error."""
 
         def on_event(event: str, arguments: tuple[Any, ...]) -> None:
             if event not in EVENTS or self._kind:
@@ -75,7 +80,6 @@ class Refusals:
                     if is_outside and path.parent.is_dir() and not path.is_dir():
                         self.read(f"Permission denied: {path}")
 
-        subprocess.Popen.communicate = overheard  # type: ignore[method-assign, assignment]
         sys.addaudithook(on_event)
 
     def _is_secret(self, text: str) -> bool:

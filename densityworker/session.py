@@ -7,7 +7,7 @@ import numbers
 import os
 import sys
 from collections.abc import Sequence
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from typing import Any
 
 import numpy as np
@@ -100,7 +100,8 @@ class Session:
 
         self._output.restart(output_limit)
         pictures = self._collect_figures() if draw else []
-        await self._shell.run_source(source, conduct)
+        with self._shell.without_students_hooks() if is_courses else nullcontext():
+            await self._shell.run_source(source, conduct)
         spoiled = tools.spoiled()
         if forgiving:
             tools.restore(spoiled)

@@ -7,7 +7,8 @@ import re
 import subprocess
 import sys
 import tempfile
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -57,6 +58,7 @@ class Shell(InteractiveShell):
         self.errors: list[BaseException] = []  # all that a kernel would show, raised or not
         self.command_output = ""  # the end of what the cell's shell commands printed
         self._conductor: Conductor | None = None
+        self._course_hooks: list[Any] = []
         super().__init__(displayhook_class=_Results, **options)
 
     @classmethod
@@ -68,9 +70,26 @@ class Shell(InteractiveShell):
         shell.extension_manager.load_extension("storemagic")
         shell.db = {}  # `%cd` and `%store` would write to a folder that all workers share
         shell.input_transformer_manager = _Transformer()
+        shell._course_hooks = list(shell.input_transformers_cleanup)
         shell.run_cell("pass  # ?", store_history=False)
         shell.display_formatter.format(0)
         return shell
+
+    @contextmanager
+    def without_students_hooks(self) -> Iterator[None]:
+        """IPython lets code rewrite later cells. A student's must not rewrite the course's."""
+        lists = (
+            self.input_transformers_cleanup,
+            self.input_transformers_post,
+            self.ast_transformers,
+        )
+        theirs = [[hook for hook in hooks if hook not in self._course_hooks] for hooks in lists]
+        for hooks in lists:
+            hooks[:] = [hook for hook in hooks if hook in self._course_hooks]
+        yield
+        self._course_hooks = [hook for hooks in lists for hook in hooks]
+        for hooks, own in zip(lists, theirs, strict=True):
+            hooks += own
 
     async def run_source(self, source: str, conductor: Conductor) -> None:
         """Run a cell. `conductor` is given its statements, and runs those that it chooses to."""

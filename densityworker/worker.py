@@ -86,7 +86,9 @@ class Workshop:
             asyncio.set_event_loop(loop := asyncio.new_event_loop())
             refusals = Refusals(self.secrets)
             if self.confinement:
-                refusals.watch(str(home))
+                refusals.overhear_commands()
+                if self.confinement.capabilities:
+                    refusals.foresee(str(home))
             loop.run_until_complete(Session(channel, self.shell, refusals).serve())
 
     def _move_into(self, home: Path, directory: Path) -> None:

@@ -181,3 +181,17 @@ def test_a_last_value_is_credit_only_if_it_is_for_the_solution(
     cells[1].source = test
     answer = SQUARE if is_right else "def f(x):\n    return x"
     assert result({"q1": answer}, cells=cells).points == (right if is_right else wrong)
+
+
+@pytest.mark.parametrize(
+    "hook",
+    [
+        "get_ipython().input_transformers_post.append(lambda lines: ['pass'])",
+        "get_ipython().input_transformers_cleanup.append(lambda lines: ['pass'])",
+        "import ast\nclass Drop(ast.NodeTransformer):\n    visit_Assert = lambda *_: ast.Pass()\nget_ipython().ast_transformers.append(Drop())",
+        "get_ipython().set_custom_exc((Exception,), lambda *_, **__: [])",
+        "get_ipython().showtraceback = lambda *_, **__: None",
+    ],
+)
+def test_ipythons_hooks_do_not_pass_an_ordinary_test(result, hook):
+    assert result({"q1": f"def f(x):\n    return x\n{hook}"}).points == 0

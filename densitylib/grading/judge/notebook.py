@@ -150,7 +150,8 @@ def _answer(name: str, work: Work, script: Script) -> str:
     chosen = [step for step in own if step.slot is slot][-1:]
     added = [step for step in own if not (step.slot and step.slot.role == "answer")]
     if not chosen:
-        chosen = [step for step in own if syntax.may_bind(step.source, [name])][-1:]
+        naming = [step for step in own if name in syntax.words(step.source)]
+        chosen = [step for step in naming if syntax.may_bind(step.source, [name])][-1:]
     for step in chosen if added else ():  # which grows, as helpers have helpers
         used = syntax.words(step.source)
         chosen += [s for s in added if s not in chosen and defined_names(s.source) & used]
