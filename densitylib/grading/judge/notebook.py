@@ -14,7 +14,7 @@ from densitylib.grading.running import syntax
 from densitylib.grading.running.run import Run, Stage, line_of
 from densitylib.grading.running.script import Check, Code, Script, Scripts
 
-SYNTAX_ERRORS = ("SyntaxError", "IndentationError", "TabError")
+SYNTAX_ERRORS = ("SyntaxError", "IndentationError", "TabError", "TokenError")
 # Which statements fail is the code's own choice, so a long list could spell out a hidden case.
 LISTED_ACCIDENTS = 3
 
