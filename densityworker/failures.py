@@ -12,13 +12,13 @@ from densityworker.tools import bound_names
 def describe(error: BaseException, statement: Statement | None = None) -> dict[str, Any]:
     """`lacks` is the name that was missing, and `binds` those that the statement was to set."""
     outcome = describe_error(error)
-    message, line = outcome.message, ""
-    if isinstance(error, SyntaxError):
-        message, line = str(error.msg), error.text or ""
+    kind, message, line = outcome.culprit, outcome.message, ""
+    if isinstance(error, SyntaxError):  # whose subclasses differ between Pythons
+        kind, message, line = "SyntaxError", str(error.msg), error.text or ""
     elif statement:
         line = linecache.getline(statement.filename, statement.node.lineno)
     return {
-        "kind": outcome.culprit,
+        "kind": kind,
         "message": message,
         "line": line.strip(),
         "lacks": _missing_name(error) or "",

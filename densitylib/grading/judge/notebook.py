@@ -14,7 +14,6 @@ from densitylib.grading.running import syntax
 from densitylib.grading.running.run import Run, Stage, line_of
 from densitylib.grading.running.script import Check, Code, Script, Scripts
 
-SYNTAX_ERRORS = ("SyntaxError", "IndentationError", "TabError", "TokenError")
 # Which statements fail is the code's own choice, so a long list could spell out a hidden case.
 LISTED_ACCIDENTS = 3
 
@@ -132,7 +131,7 @@ def _unparsed(run: Run) -> set[Cell | Slot]:
     return {
         step.origin
         for step, report in run.reports.items()
-        if any(failure.kind in SYNTAX_ERRORS for failure in report.failures)
+        if any(failure.kind == "SyntaxError" for failure in report.failures)
     }
 
 
