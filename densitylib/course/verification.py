@@ -9,6 +9,11 @@ from densitylib.errors import UserError
 from densitylib.grading.judge.grader import Graded, Grader
 from densitylib.grading.sandbox.shared import Sandbox
 
+UNCONFINED = (
+    "If the solution must do that, release it with `nbgrader generate_assignment`, and grade it "
+    "with --unconfined."
+)
+
 
 def verify(assignment: Assignment, sandbox: Sandbox) -> None:
     for item in grade_example(assignment, example_class.RIGHT, sandbox).result.items:
@@ -18,9 +23,14 @@ def verify(assignment: Assignment, sandbox: Sandbox) -> None:
         )
         if is_solved and item.points != item.max_points:
             why = " ".join((item.review or item.observation or "It passes only in part.").split())
+            advice = (
+                UNCONFINED
+                if "refused" in why or "network" in why
+                else "Mend the solution or the test."
+            )
             raise UserError(
                 f"{assignment.name}: the solution earns {item.points or 0:g} of "
-                f"{item.max_points:g} points in {item.cell}. {why} Mend the solution or the test."
+                f"{item.max_points:g} points in {item.cell}. {why} {advice}"
             )
     for item in grade_example(assignment, example_class.BLANK, sandbox).result.items:
         if item.points:
