@@ -48,12 +48,15 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--notebooks", type=int, default=1000, help="for each comparison")
     parser.add_argument("--first", type=int, default=0, help="the first batch, for other seeds")
+    parser.add_argument("--only", choices=["kernel", "stock"], help="make one comparison")
     options = parser.parse_args()
     batches = range(options.first, options.first + max(1, options.notebooks // BATCH))
     print("| Compared with | Notebooks | Answers | Right answers | Notebooks that differ |")
     print("|---|--:|--:|--:|--:|")
     with ProcessPoolExecutor(os.cpu_count()) as pool:
         for peer, compare in (("A real kernel", against_kernel), ("Stock nbgrader", against_stock)):
+            if options.only and options.only not in peer.lower():
+                continue
             tally = sum(pool.map(compare, batches), Counter[str]())
             counts = [f"{tally[name]:,}" for name in ("notebooks", "answers", "right", "differ")]
             print(f"| {peer} | {' | '.join(counts)} |", flush=True)

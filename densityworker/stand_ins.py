@@ -13,7 +13,7 @@ from densityworker.channel import MAX_MESSAGE_BYTES, Channel, encode
 
 
 class StandIns:
-    """Keeps a `_StandIn` under each of these names, so that an alias of the function is one too."""
+    """Keeps a `StandIn` under each of these names, so that an alias of the function is one too."""
 
     def __init__(self, channel: Channel, namespace: dict[str, Any]) -> None:
         self.names: Collection[str] = ()
@@ -26,8 +26,8 @@ class StandIns:
     def install(self) -> None:
         for name in self.names:
             own = self._namespace.get(name)
-            if (own is None or callable(own)) and not isinstance(own, _StandIn):
-                self._namespace[name] = stand_in = _StandIn(self, name, own)
+            if (own is None or callable(own)) and not isinstance(own, StandIn):
+                self._namespace[name] = stand_in = StandIn(self, name, own)
                 # Written in a module of the student's, it is called from there by its own name.
                 module = getattr(own, "__globals__", {})
                 if str(module.get("__file__")).startswith(self._home):
@@ -56,7 +56,7 @@ class StandIns:
         return tuple(map(_as_result, value)) if reply["is_tuple"] else _as_result(value)
 
 
-class _StandIn:
+class StandIn:
     def __init__(self, stand_ins: StandIns, name: str, own: Callable[..., Any] | None) -> None:
         self._stand_ins, self._own = stand_ins, own
         self.__name__ = self.__qualname__ = name

@@ -2,9 +2,28 @@
 
 import ast
 import builtins
+import functools
 import types
 from collections.abc import Collection, Iterator
 from typing import Any
+
+import numpy as np
+
+from densityworker.stand_ins import StandIn
+
+TOOLS = (
+    type,
+    types.ModuleType,
+    types.FunctionType,
+    types.BuiltinFunctionType,
+    types.MethodType,
+    functools.partial,
+    type(functools.cache(len)),
+    np.ufunc,
+    np.vectorize,
+    type(np.mean),
+    StandIn,
+)
 
 
 class Tools:
@@ -20,7 +39,10 @@ class Tools:
         """Remember the tools as they are now. Call this after each statement."""
         names = list(self._namespace) if self._guarded is None else self._guarded
         for name in names:
-            if _is_tool(value := self._namespace.get(name)) and not name.startswith("_"):
+            value = self._namespace.get(name)
+            # An object that merely can be called, such as a database connection, is a value.
+            is_plainly_one = self._guarded is not None or isinstance(value, TOOLS)
+            if is_plainly_one and _is_tool(value) and not name.startswith("_"):
                 self._latest[name] = value
 
     def is_replaced_by_stub(self, node: ast.stmt) -> bool:

@@ -96,6 +96,7 @@ def test_helper_files_are_found_where_they_lay(result, line, file, folder):
         ({"above coin_mle": "def sum(x):\n    return 1", "coin_mle": f"{MLE}return sum(flips) / len(flips)"}, "coin_mle"),
         ({"coin_mle": f"sum = 0\n{MLE}return sum(flips) / len(flips)"}, "coin_mle"),
         ({"coin_mle": f"%%timeit -n 1 -r 1\n{MLE}return flips.mean()"}, "coin_mle"),
+        ({"above coin_mle": "import sqlite3\nn = sqlite3.connect(':memory:')", "below coin_mle": "n = 0", "coin_mle": f"{MLE}return flips.mean() * bool(n)"}, "coin_mle"),
         # The lesson's own cell gives `size` another value before this answer is checked.
         ({"above coin_grid_mle": "size = 1", "coin_mle": f"{MLE}return flips.mean() * size"}, "coin_mle"),
     ],
@@ -109,6 +110,7 @@ def test_what_fails_in_a_kernel_is_not_rescued(result, cells, exercise):
     [
         ({"above coin_mle": "np = 3", "coin_mle": f"{MLE}return np.mean(flips)"}, "`np` was overwritten"),
         ({"coin_mle": f"import google.colab\n{MLE}return flips.mean()"}, "`import google.colab` got in the way"),
+        ({"coin_mle": f"%%time\nimport google.colab\n{MLE}return flips.mean()"}, "`import google.colab` got in the way"),
         ({"coin_mle": f"x = 1\nwhile x: pass\n{MLE}return flips.mean()"}, "`while x: pass` was still running"),
         ({"above coin_mle": "import os\nos.kill(os.getpid(), 9)"}, "ended the Python process"),
         ({"coin_mle": f"{MLE}return share(flips)", "below test_coin_mle": "share = np.mean"}, "below its check"),

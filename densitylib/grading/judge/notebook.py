@@ -5,8 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from densitylib.grading.intake.alignment import Work
-from densitylib.grading.intake.notebooks import Cell
-from densitylib.grading.intake.template import Slot, defined_names
+from densitylib.grading.intake.template import defined_names
 from densitylib.grading.judge.exercises import ExerciseJudge, Verdict
 from densitylib.grading.judge.oracle import Oracle
 from densitylib.grading.judge.plain_tests import CellRun, PlainJudge
@@ -48,7 +47,8 @@ class NotebookJudge:
             for name in sorted(rewound & self.outline.locked_helpers)[:LISTED_ACCIDENTS]
         ]
         if exercises.wrong or tests.wrong:
-            forgiving = self.scripts.forgiving(_unparsed(run))
+            failed = {step.origin for step, report in run.reports.items() if report.failures}
+            forgiving = self.scripts.forgiving(failed)
             if (
                 forgiving.unreadable
                 or self._has_accidents(run)
@@ -125,14 +125,6 @@ class NotebookJudge:
             at_check = max((trial.score.points for trial in trials if not trial.at_end), default=0)
             if self.exercises.best(name).score.points > at_check:
                 yield f"{name} needs cells from below its check, so it was graded after them."
-
-
-def _unparsed(run: Run) -> set[Cell | Slot]:
-    return {
-        step.origin
-        for step, report in run.reports.items()
-        if any(failure.kind == "SyntaxError" for failure in report.failures)
-    }
 
 
 def _differ(first: Script, second: Script) -> bool:

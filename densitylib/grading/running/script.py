@@ -114,15 +114,14 @@ class Scripts:
     def faithful(self) -> Script:
         return self._finish(Script(list(self._steps(forgiving=False))))
 
-    def forgiving(self, unparsed: Collection[Cell | Slot] = ()) -> Script:
-        """`unparsed` are the cells that a run has shown to have syntax errors."""
+    def forgiving(self, failed: Collection[Cell | Slot]) -> Script:
+        """`failed` are the cells in which the faithful run met an error."""
         script = Script([], forgiving=True)
         for step in self._steps(forgiving=True):
-            if isinstance(step, Code) and step.forgiving:
+            if isinstance(step, Code) and step.forgiving and step.origin in failed:
                 source = syntax.without_transparent_magic(step.source)
-                if step.origin in unparsed:
-                    source, lost = syntax.salvage(source, is_answer=step.guarded is not None)
-                    script.unreadable += lost
+                source, lost = syntax.salvage(source, is_answer=step.guarded is not None)
+                script.unreadable += lost
                 step = replace(step, source=source)
             script.steps.append(step)
         script.steps.append(CatchUp())
