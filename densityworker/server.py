@@ -32,7 +32,7 @@ def serve(control_descriptor: int) -> None:
     except EOFError:  # the grader stopped before it had any work
         return
     os.dup2(os.open(os.devnull, os.O_RDWR), 0)
-    workshop = Workshop(shell, setup["secrets"], setup["mirrors"], setup["confinement"])
+    workshop = Workshop(shell, **setup["workshop"])
     try:
         _answer(control, workshop)
     finally:

@@ -63,7 +63,7 @@ class Tools:
                 del self._namespace[name]  # which uncovers the builtin
 
     def rewind(self, names: Collection[str]) -> list[str]:
-        """Give these names the values that they had before the cell. Returns those that need it."""
+        """Give these names the values that they had before the cell. Returns those it changed."""
         before, now = self._before, self._namespace
         changed = [name for name in names if name in before and now.get(name) is not before[name]]
         now.update({name: before[name] for name in changed})

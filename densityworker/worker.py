@@ -81,15 +81,16 @@ class Workshop:
             except RuntimeError as error:
                 obstacle = str(error)
         channel.send(obstacle=obstacle, pid=os.getpid())
-        if not obstacle:
-            # As in a kernel, the cells run inside an event loop.
-            asyncio.set_event_loop(loop := asyncio.new_event_loop())
-            refusals = Refusals(self.secrets)
-            if self.confinement:
-                refusals.overhear_commands()
-                if self.confinement.capabilities:
-                    refusals.foresee(str(home))
-            loop.run_until_complete(Session(channel, self.shell, refusals).serve())
+        if obstacle:
+            return
+        refusals = Refusals(self.secrets)
+        if self.confinement:
+            refusals.overhear_commands()
+        if self.confinement and self.confinement.capabilities:
+            refusals.foresee(str(home))
+        # As in a kernel, the cells run inside an event loop.
+        asyncio.set_event_loop(loop := asyncio.new_event_loop())
+        loop.run_until_complete(Session(channel, self.shell, refusals).serve())
 
     def _move_into(self, home: Path, directory: Path) -> None:
         os.chdir(directory)

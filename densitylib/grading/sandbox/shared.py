@@ -46,8 +46,8 @@ class Sandbox:
             self.scratch = Path(tempfile.mkdtemp(prefix="densitylib-")).resolve()
             cleanup.callback(remove, self.scratch)
             hidden = [*secrets, package_folder("densitylib")]
-            setup = {"folder": str(self.scratch), "secrets": list(map(str, hidden))}
-            self.launcher.prepare(setup | self._confinement(hidden, cleanup))
+            workshop = {"secrets": list(map(str, hidden))} | self._confinement(hidden, cleanup)
+            self.launcher.prepare({"folder": str(self.scratch), "workshop": workshop})
             cleanup.callback(self.launcher.close)
             self._cleanup = cleanup.pop_all()
         self._watchdog.start()
