@@ -29,6 +29,9 @@ class Origin:
     due: datetime | None = None  # this student's own date, in UTC
 
 
+NOWHERE = Origin("", "")  # of work that came from no download
+
+
 def read_origins(gradebook: Gradebook, assignment: str) -> dict[str, Origin]:
     if not sql.inspect(gradebook.db.connection()).has_table(ORIGINS.name):
         return {}
@@ -38,10 +41,11 @@ def read_origins(gradebook: Gradebook, assignment: str) -> dict[str, Origin]:
 
 def save_origins(gradebook: Gradebook, assignment: str, origins: Mapping[str, Origin]) -> None:
     known = read_origins(gradebook, assignment)
-    if changed := {student: new for student, new in origins.items() if new != known.get(student)}:
+    if changed := {s: new for s, new in origins.items() if new != known.get(s, NOWHERE)}:
         ORIGINS.create(gradebook.db.connection(), checkfirst=True)
         old = ORIGINS.delete().filter_by(assignment=assignment, student=sql.bindparam("who"))
         gradebook.db.connection().execute(old, [{"who": student} for student in changed])
         rows = [{"assignment": assignment, "student": s, **asdict(o)} for s, o in changed.items()]
-        gradebook.db.execute(ORIGINS.insert(), rows)
+        if rows := [row for row in rows if row["lms"]]:
+            gradebook.db.execute(ORIGINS.insert(), rows)
         gradebook.db.commit()

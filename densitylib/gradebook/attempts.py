@@ -1,0 +1,116 @@
+"""A student's attempts at an assignment, and the choice of the one that counts."""
+
+from collections.abc import Collection
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from datetime import datetime
+from pathlib import Path
+
+import sqlalchemy as sql
+from nbgrader import api
+
+from densitylib.course.folder import Course
+from densitylib.errors import UserError
+from densitylib.gradebook.attempt_store import AttemptEntry, AttemptStore, time_in
+from densitylib.gradebook.origins import NOWHERE, Origin, read_origins, save_origins
+from densitylib.gradebook.tables import PENALTY_CELL
+from densitylib.grading.intake.files import RECEIPTS, submitted_files
+from densitylib.plugins.internals.database import COMMENTS, GRADES, NOTEBOOKS, SUBMISSIONS
+
+
+@dataclass(frozen=True)
+class StoredAttempt:
+    id: str  # the digest of its files, with a suffix if the same files were handed in before
+    number: int  # from 1
+    source: str  # such as "Canvas" or "found in submitted/"
+    handed_in: datetime | None  # in UTC
+    is_late: bool  # as the LMS flagged it
+    files: tuple[str, ...]
+    counts: bool
+    folder: Path
+
+
+class Attempts:
+    """Hold `course.grading_lock()` to call `keep_submitted` or `choose`."""
+
+    def __init__(self, course: Course, assignment_name: str, student: str) -> None:
+        self.course, self.assignment, self.student = course, assignment_name, student
+
+    def all(self) -> list[StoredAttempt]:
+        """List them in order of arrival, with any work in submitted/ that is not yet stored."""
+        store = self._open()
+        return [
+            StoredAttempt(
+                entry.id,
+                entry.number,
+                entry.source,
+                time_in(folder := store.path(entry)),
+                (folder / "late.txt").exists(),
+                tuple(name for name in submitted_files(folder) if name not in RECEIPTS),
+                entry is store.current,
+                folder,
+            )
+            for entry in store.entries
+        ]
+
+    def keep_submitted(self) -> None:
+        """Store what submitted/ holds, if it is new."""
+        # An unreadable file is the grader's to report. Nothing can displace it meanwhile.
+        with suppress(PermissionError):
+            self._open().save()
+
+    def choose(self, id: str) -> None:
+        """Make an attempt the one that counts. No transaction of the gradebook may be open."""
+        store = self._open()
+        chosen = next((entry for entry in store.entries if entry.id == id), None)
+        if chosen is None:
+            raise UserError(f"{self.student} has no attempt {id!r} at {self.assignment}.")
+        chosen.is_chosen = True
+        with self.course.gradebook() as gradebook:
+            origin = read_origins(gradebook, self.assignment).get(self.student, NOWHERE)
+            origin = point_to(store, chosen, origin)
+            store.save()
+            save_origins(gradebook, self.assignment, {self.student: origin})
+
+    def _open(self) -> AttemptStore:
+        return AttemptStore(self.course, self.assignment, self.student)
+
+
+def point_to(store: AttemptStore, entry: AttemptEntry | None, origin: Origin) -> Origin:
+    """Make `entry` count. Takes the student's origin in the gradebook, and returns its next."""
+    if (old := store.current) and (old.origin is None or old.origin.address == origin.address):
+        old.origin = origin
+    store.current = entry
+    if entry is None:
+        return NOWHERE
+    if entry.origin is None:
+        return origin
+    if entry.origin.address == origin.address != "":  # a sheet may have added an extension since
+        return replace(origin, team=entry.origin.team)
+    has_left_team = origin.team == entry.origin.team != "" and not origin.address
+    return origin if has_left_team else entry.origin
+
+
+def notice_of_marks(gradebook: api.Gradebook, assignment: str, students: Collection[str]) -> str:
+    """What to say before these students' work is replaced, if a person has marked any of it."""
+    if not students:
+        return ""
+    cells, assignments = api.BaseCell.__table__, api.Assignment.__table__
+    penalties = sql.select(cells.c.id).filter_by(name=PENALTY_CELL)
+    is_scored = GRADES.c.manual_score.is_not(None) | (GRADES.c.extra_credit != 0)
+    marked_notebooks = sql.union(
+        sql.select(GRADES.c.notebook_id).where(is_scored, GRADES.c.cell_id.not_in(penalties)),
+        sql.select(COMMENTS.c.notebook_id).where(COMMENTS.c.manual_comment != ""),
+    )
+    marked = gradebook.db.scalars(
+        sql.select(SUBMISSIONS.c.student_id)
+        .join(assignments, assignments.c.id == SUBMISSIONS.c.assignment_id)
+        .join(NOTEBOOKS, NOTEBOOKS.c.assignment_id == SUBMISSIONS.c.id)
+        .where(assignments.c.name == assignment, NOTEBOOKS.c.id.in_(marked_notebooks))
+    )
+    if not (count := len(set(marked) & set(students))):
+        return ""
+    return (
+        f"Replacing {count:,} marked submission{'' if count == 1 else 's'}. "
+        "Marks on unchanged answers stand, and no mark is lost."
+    )
