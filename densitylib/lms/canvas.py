@@ -1,26 +1,21 @@
 """Canvas: its zips of submissions and of feedback, its gradebook export and its group export."""
 
-import json
 import re
 from collections import defaultdict
 from collections.abc import Collection
-from contextlib import suppress
 from dataclasses import replace
 
 from densitylib.course.assignment import Assignment
-from densitylib.course.set_up_cell import without_set_up
 from densitylib.errors import UserError
 from densitylib.gradebook.origins import Origin
-from densitylib.grading.intake.notebooks import squeeze
-from densitylib.grading.intake.template import Template
 from densitylib.lms.archives import PackedFile
 from densitylib.lms.canvas_files import FILE_NAME, Upload, read_uploads
+from densitylib.lms.canvas_versions import Versions
 from densitylib.lms.names import folded
 from densitylib.lms.plain_folder import PlainFolder
 from densitylib.lms.sheets import GradeColumn, Header, Sheet, StudentRow
 from densitylib.lms.system import Attempt, System, name_and_key
 
-MAX_BLANK_BYTES = 10 * 2**20
 COLUMN = re.compile(r"(?P<title>.*?) ?\((?P<id>\d+)\)")
 
 
@@ -47,26 +42,15 @@ class Canvas(System):
         for upload in read_uploads(files, keys):
             by_sender[upload.user].append(upload)
         attempts = []
-        given = {text for lesson in assignment.lessons for text in Template(lesson).by_text}
+        versions = Versions(assignment)
         for key, uploads in by_sender.items():
             if len(names := {upload.name for upload in uploads}) > 1:
                 raise UserError(
                     f"{' and '.join(sorted(names)[:2])} would both be Canvas user {key}. If this "
                     "is not a Canvas download, add --from folder."
                 )
-            # They are all of one submission, so an untouched copy replaces nothing.
-            if len(uploads) > 1:
-                uploads.sort(key=lambda each: (not _is_untouched(each.packed, given), each.id))
-            originals = {upload.file for upload in uploads}
-            originals |= {lesson.path.name for lesson in assignment.lessons}
-            latest: dict[str, Upload] = {}
-            for upload in uploads:
-                unnumbered = re.sub(r"-\d+(\.\w+)$", r"\1", upload.file)
-                original = unnumbered if unnumbered in originals else upload.file
-                if original in latest:
-                    attempts.append(_attempt([latest.pop(original)]))
-                latest[original] = upload
-            attempts.append(_attempt(list(latest.values())))
+            superseded, latest = versions.sort_out(uploads)
+            attempts += [*(_attempt([upload]) for upload in superseded), _attempt(latest)]
             attempts[-1].sequence = max(upload.id for upload in uploads) or None
         return attempts
 
@@ -130,15 +114,6 @@ def _attempt(uploads: list[Upload]) -> Attempt:
 
 def _is_zip(address: str) -> bool:
     return address.endswith(".zip")
-
-
-def _is_untouched(packed: PackedFile, given: set[str]) -> bool:
-    if packed.size > MAX_BLANK_BYTES or not packed.name.endswith(".ipynb"):
-        return False
-    with packed.open() as file, suppress(ValueError, LookupError, TypeError, RecursionError):
-        sources = ["".join(cell["source"]) for cell in json.load(file)["cells"]]
-        return {squeeze(without_set_up(source)) for source in sources} <= {"", *given}
-    return False
 
 
 def _groups(header: Header, member: int) -> Sheet | None:
