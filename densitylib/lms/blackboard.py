@@ -13,7 +13,7 @@ from densitylib.lms.sheets import GradeColumn, Header, Sheet
 from densitylib.lms.system import PAGE, Attempt, System
 
 FILE_NAME = re.compile(
-    r"(?P<owner>[^/_]*_[^/]+?)_[^\W\d_]+"  # "attempt", in any language
+    r"(?P<owner>[^/_]*_[^/]+?)_[^\d_/]+"  # "attempt", in any language
     r"_(?P<stamp>\d{4}(?:-\d\d){5})(?:\.txt|_(?P<file>[^/]+))"
 )
 SENDER = re.compile(r"[^:\n]*:\s*(?P<name>.*?)\s*\((?P<user>[^()]+)\)\s*")
@@ -30,6 +30,7 @@ class Blackboard(System):
     name = "Blackboard"
     sheet_description = "a Blackboard download (Username)"
     file_name = FILE_NAME
+    telltale = re.compile(r"_.+_\d{4}(?:-\d\d){5}")
     receipts = (RECEIPT,)
     key_is_user_id = True
     key_is_login = True
@@ -83,16 +84,18 @@ class Blackboard(System):
             for index, cell in enumerate(header.cells)
             if (found := COLUMN.fullmatch(cell))
         ]
-        # In every language, the first three columns are these.
-        user = header.find("Username", otherwise=2 if columns and columns[0].index > 2 else None)
-        if not columns or user is None:
+        if not columns:
+            return None
+        # In every language, the first columns are these.
+        user = header.find("Username", otherwise=2 if columns[0].index > 2 else None)
+        if user is None:
             return None
         last, first = header.find("Last Name", otherwise=0), header.find("First Name", otherwise=1)
+        is_translated = header.find("Username") is None and columns[0].index > 3
+        number = header.find("Student ID", otherwise=3 if is_translated else None)
         get = header.table.get
         rows = [
-            header.row(
-                i, get(i, user), f"{get(i, last)}, {get(i, first)}", user, header.find("Student ID")
-            )
+            header.row(i, get(i, user), f"{get(i, last)}, {get(i, first)}", user, number)
             for i in header.body
             if get(i, user)
         ]
@@ -110,7 +113,7 @@ def _read_receipt(packed: PackedFile, attempt: Attempt) -> str:
     if not sender or not attempt.key.endswith(f"_{sender['user']}"):
         return ""
     attempt.name = sender["name"]
-    if zone := re.search(r"^Date Submitted:.* ([A-Z]{3,4})\s*$", lines[-1]):
+    if zone := re.search(r"\d.* ([A-Z]{3,4})\s*$", lines[-1][:300]):
         attempt.zone_name = zone[1]
     return sender["user"]
 

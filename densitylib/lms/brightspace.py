@@ -11,22 +11,23 @@ from densitylib.lms.archives import PackedFile
 from densitylib.lms.names import as_id
 from densitylib.lms.sheets import GradeColumn, Header, Sheet, StudentRow
 from densitylib.lms.system import PAGE, Attempt, System, name_and_key
-from densitylib.lms.times import read_time
+from densitylib.lms.times import find_time
 
-FILE_NAME = re.compile(
-    r"(?P<folder>(?P<user>\d+)-(?P<dropbox>\d+) - (?P<name>[^/]+?) - "
-    r"(?P<day>[^/-]{3,30}\d{4}),? (?P<hour>\d\d?)_?(?P<minute>\d\d)(?P<half>\s?[AaPp][Mm])?)"
-    r"(?:/| - )(?P<file>.+)"
-)
+IDS = re.compile(r"(?P<user>\d+)-(?P<dropbox>\d+) ?- ?")
+# The ids, and later a year and a clock. How the time is spelt depends on the site and the user.
+FILE_NAME = re.compile(IDS.pattern + r"[^/]{1,200}?\d{4}[^/]{1,12}?\d\D{0,3}\d\d.*")
+BEFORE_TIME = re.compile(r"(?P<name>.*?\S) *[-_] *(?:[^\W\d_]+\.?,? )?")  # and any weekday
+AFTER_TIME = re.compile(r"(?:/| ?- ?|_)(?P<file>.+)")
 NUMBERED = re.compile(r"(?:(?P<number>\w*\d\w*)[ -]+)?(?P<name>.*)")
 COLUMN = re.compile(r"(?P<title>.*?) Points Grade(?: ?<[^<>]*>)?", re.I)
-POINTS = re.compile(r"Max ?Points: ?(\d[\d.,]*)", re.I)
+POINTS = re.compile(r"<[^<>:]*m[aá][xk][^<>:]*: ?(\d[\d.,]*)", re.I)  # MaxPoints, in any language
 
 
 class Brightspace(System):
     name = "Brightspace"
     sheet_description = "a Brightspace grade export (End-of-Line Indicator)"
     file_name = FILE_NAME
+    telltale = re.compile(r"^(?!20\d\d-)\d{4,}-\d{4,}[ _-]+\w")  # 2026-1234 is a student's number
     listings = ("index.html",)
     key_is_user_id = True
     upload_steps = (
@@ -42,17 +43,10 @@ class Brightspace(System):
         attempts: dict[str, Attempt] = {}
         dropboxes = set()
         for packed in files:
-            if not (found := FILE_NAME.fullmatch(packed.name)):
-                continue
-            folder = found["folder"]
-            if folder not in attempts:
-                clock = f"{found['hour']}:{found['minute']} {(found['half'] or '').strip()}"
-                if not (local_time := read_time(f"{found['day']} {clock}".strip())):
-                    raise UserError(f"The time in {folder!r} is unclear. Download it in English.")
-                attempts[folder] = Attempt(found["user"], found["name"], address=f"{folder}/{PAGE}")
-                attempts[folder].set_time(local_time)
-            attempts[folder].files.append((found["file"], packed))
-            dropboxes.add(found["dropbox"])
+            if ids := IDS.match(packed.name):
+                attempt, file = _read_name(packed.name, ids)
+                attempts.setdefault(attempt.address, attempt).files.append((file, packed))
+                dropboxes.add(ids["dropbox"])
         if len(dropboxes) > 1:
             raise UserError(f"The download mixes assignments: {', '.join(sorted(dropboxes))}.")
         return sorted(attempts.values(), key=lambda attempt: attempt.sequence or 0)
@@ -104,6 +98,23 @@ class Brightspace(System):
 
     def new_id(self, key: str, name: str, has_namesake: bool) -> str:
         return name_and_key(NUMBERED.sub(r"\g<name>", name, count=1), key)
+
+
+def _read_name(path: str, ids: re.Match[str]) -> tuple[Attempt, str]:
+    """The attempt that a path belongs to, and the student's own name for the file."""
+    top, slash, inner = path[ids.end() :].partition("/")
+    if found := find_time(top):
+        before, local_time, after = found
+        rest = after + slash + inner
+        if (sender := BEFORE_TIME.fullmatch(before)) and (own := AFTER_TIME.fullmatch(rest)):
+            attempt = Attempt(ids["user"], sender["name"], address=f"{path[: -len(rest)]}/{PAGE}")
+            attempt.set_time(local_time)
+            return attempt, own["file"]
+    raise UserError(
+        f"The name or the time in {path!r} is unclear, so the student's latest attempt cannot be "
+        "told. In Brightspace's Account Settings, choose English and a date with the month's "
+        "name, and download the work again. If this is not from Brightspace, add --from folder."
+    )
 
 
 def _words(name: str) -> tuple[str, ...]:

@@ -23,6 +23,7 @@ class Canvas(System):
     name = "Canvas"
     sheet_description = "a Canvas gradebook (with an ID column)"
     file_name = FILE_NAME
+    telltale = re.compile(r"_LATE_\d|_\d{3,}_\d{5,}_")
     key_is_user_id = True
     flags_lateness = True
     upload_steps = (
@@ -117,7 +118,9 @@ def _is_zip(address: str) -> bool:
 
 
 def _groups(header: Header, member: int) -> Sheet | None:
-    name, team, get = header.find("name"), header.find("group_name"), header.table.get
+    # The name's header is in the instructor's language.
+    name = header.find("name", otherwise=0 if member == 1 else None)
+    team, get = header.find("group_name"), header.table.get
     logins = header.find("login_id"), header.find("user_id")
     rows = [
         replace(header.row(i, _id(get(i, member)), get(i, name), *logins), team=get(i, team))

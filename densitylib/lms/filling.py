@@ -11,6 +11,7 @@ from nbgrader.api import Gradebook
 
 from densitylib.course.folder import Course
 from densitylib.errors import UserError
+from densitylib.gradebook.lateness import Deadline, in_utc, read_deadline
 from densitylib.gradebook.origins import read_origins, save_origins
 from densitylib.gradebook.penalties import mirrored
 from densitylib.gradebook.senders import Sender
@@ -55,11 +56,14 @@ def fill_sheet(
     if target.exists() and target.samefile(source):
         raise UserError("Give --to another file than --into, so that the LMS's own sheet is kept.")
     lms, sheet = read_sheet(source)
+    if sheet.stops_export:
+        raise UserError(sheet.stops_export)
     column = choose_column(lms, sheet, assignment, wanted_column)
     if comment and sheet.comments is None:
         raise UserError(
             f"{source.name} has no column of comments. Moodle's worksheet has one if Feedback "
-            "comments are on, and Blackboard's if you download one column with its comments."
+            "comments are on, and Blackboard's if you download one column with its comments, in "
+            "English."
         )
     points, mark = points_possible(column), mark or decimal_mark(sheet, column)
     filling = Filling(lms, column.header, points, mark)
@@ -84,9 +88,12 @@ def fill_sheet(
             f"{source.name}. Is it the sheet of another class or assignment?"
         )
     rows_of = Counter(standing.student for found in claims.values() for standing in found)
+    deadline = read_deadline(course, gradebook, assignment)
     for row in sheet.rows:
         found, who = claims.get(row.index, []), f"{row.name or row.alias} ({row.key or row.alias})"
         if len(found) == 1 and rows_of[found[0].student] == 1:
+            if _has_newer_work(row, found[0], deadline):
+                filling.lists[f"{lms.name} has newer work of these, so collect again"].append(who)
             if _fill_cell(filling, sheet, row, column.index, found[0], who) and comment:
                 _fill_comment(filling, sheet, row, comments[found[0].student], who)
         elif found:
@@ -142,6 +149,13 @@ def _claims(
         for index in {row.index for row in rows}:
             claims[index].append(standing)
     return dict(claims)
+
+
+def _has_newer_work(row: StudentRow, standing: Standing, deadline: Deadline) -> bool:
+    if standing.status == "review" or standing.student in deadline.handed_in:
+        return False
+    collected, zone = standing.timestamp, deadline.zone
+    return bool(row.submitted and collected and zone and in_utc(row.submitted, zone) > collected)
 
 
 def _fill_cell(

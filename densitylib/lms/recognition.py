@@ -39,11 +39,14 @@ def system_named(name: str) -> System:
 def read_download(
     files: Sequence[PackedFile],
     assignment: Assignment,
-    lms: System | None = None,
+    chosen: System | None = None,
     keys: Collection[str] = (),
 ) -> Download:
     wanted = [packed for packed in files if not packed.is_clutter]
-    lms, attempts = _read([packed for packed in wanted if packed.is_regular], assignment, lms, keys)
+    regular = [packed for packed in wanted if packed.is_regular]
+    lms, attempts = _read(regular, assignment, chosen, keys)
+    if chosen is None and lms is FOLDER:
+        _refuse_altered_names(attempts)
     placed = {packed.open for attempt in attempts for _, packed in attempt.files}
     others = [p.name for p in wanted if p.open not in placed and p.parts[-1] not in lms.listings]
     return Download(lms, attempts, others)
@@ -86,6 +89,19 @@ def _read(
         (FOLDER.attempts(level, assignment) for level in (files, *inner_levels)),
         key=lambda attempts: sum(any(is_work(name) for name, _ in a.files) for a in attempts),
     )
+
+
+def _refuse_altered_names(attempts: list[Attempt]) -> None:
+    """As a plain folder, an LMS's download would lose its times and give each attempt a student."""
+    names = [attempt.files[0][1].parts[0] for attempt in attempts]
+    for lms in reversed(SYSTEMS):
+        alike = [name for name in names if lms.telltale.search(name)]
+        if 2 * len(alike) > len(names):
+            raise UserError(
+                f"This looks like a download from {lms.name}, but names such as {alike[0]!r} "
+                "cannot be read. Collect the zip as it was downloaded, in English if need be. If "
+                "each name is one student's, add --from folder."
+            )
 
 
 def _unwrapped(files: list[PackedFile]) -> list[PackedFile]:

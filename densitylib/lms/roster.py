@@ -28,6 +28,8 @@ def join(
     for path, system, sheet in sheets:
         if system is not lms:
             raise UserError(f"{path.name} is from {system.name}, but the download is not.")
+        if sheet.stops_collect:
+            raise UserError(sheet.stops_collect)
         own: dict[str, StudentRow] = {}
         for row in lms.with_keys(sheet.rows, {a.key: a.name for a in download.attempts}):
             if not row.key:

@@ -19,7 +19,7 @@ class StudentRow:
     email: str
     logins: tuple[str, ...]  # other things that the student may be known by
     alias: str = ""  # Moodle's word for a participant, which is their name under blind marking
-    submitted: str = ""
+    submitted: datetime | None = None  # by the LMS's clock
     is_late: bool | None = None
     is_locked: bool = False
     is_draft: bool = False
@@ -52,6 +52,9 @@ class Sheet:
     rows: list[StudentRow]
     columns: list[GradeColumn]  # those that may hold an assignment's grades
     comments: int | None = None  # the column whose text students see
+    # Why a column that only one command needs cannot be read.
+    stops_collect: str = ""
+    stops_export: str = ""
 
 
 class Header:

@@ -38,6 +38,7 @@ class System:
     name: ClassVar[str]  # stored in gradebooks and in attempts/, so it never changes
     sheet_description: ClassVar[str] = ""
     file_name: ClassVar[re.Pattern[str]]  # matches the paths in a download
+    telltale: ClassVar[re.Pattern[str]]  # is still found in such a path that has been altered
     receipts: ClassVar[tuple[str, ...]] = ()  # files of an attempt that the student did not write
 
     listings: ClassVar[tuple[str, ...]] = ()  # files of a download that are nobody's
