@@ -14,6 +14,8 @@ from densitykit.checking.trial import as_array
 ID_NAME = "student_id"
 LONGEST_ID = 100
 
+ids_drawn_for: list[str] = []  # each id that has made data in this process, the latest last
+
 
 def plain_id(student_id: Any) -> str:
     """An id without its spaces and capitals, or "" if it is no id."""
@@ -29,7 +31,9 @@ def chance_for(student_id: Any, story: str) -> np.random.RandomState:
     Notebooks that have been handed out depend on that, so it must never change. NumPy promises it
     of `RandomState`, and not of its newer generators.
     """
-    digest = hashlib.sha256(f"{story} {_required(student_id)}".encode()).digest()
+    plain = _required(student_id)
+    ids_drawn_for[:] = [*(other for other in ids_drawn_for if other != plain), plain]
+    digest = hashlib.sha256(f"{story} {plain}".encode()).digest()
     return np.random.RandomState(np.frombuffer(digest, "<u4"))
 
 
@@ -38,7 +42,8 @@ def as_number(value: Any) -> float | None:
     array = as_array(value)
     if array is None or array.size != 1 or array.dtype == bool or not np.isfinite(array).all():
         return None
-    return float(array.item())
+    is_coarse = np.asarray(value).dtype == np.float16  # which holds only three figures
+    return float(f"{array.item():.3g}" if is_coarse else array.item())
 
 
 def check_numbers(*names: str) -> None:

@@ -2,10 +2,17 @@
 
 import base64
 import io
+from contextlib import suppress
 
 from matplotlib.backends.backend_agg import FigureCanvasAgg
+from matplotlib.figure import Figure
+from matplotlib.text import Text
 
-MAX_FIGURES = 4
+from densitykit.investigating import ids_drawn_for
+from densityworker.anonymity import without_ids
+
+MAX_FIGURES = 12
+MAX_CHARACTERS = 8_000_000  # of a cell's pictures, so that its report can be sent
 
 FigureCanvas = FigureCanvasAgg
 pictures: list[str] | None = None  # as PNG. While this is a list, each figure shown is added
@@ -16,10 +23,20 @@ def show(*_: object, **__: object) -> None:
 
     if not plt.get_fignums():
         return
-    try:
-        for number in plt.get_fignums():
-            if pictures is not None and len(pictures) < MAX_FIGURES:
-                plt.figure(number).savefig(picture := io.BytesIO(), format="png", dpi=72)
-                pictures.append(base64.b64encode(picture.getvalue()).decode())
-    finally:
-        plt.close("all")
+    for number in plt.get_fignums():
+        if pictures is not None and len(pictures) < MAX_FIGURES:
+            with suppress(Exception):  # as in a kernel, failing to draw does not end the cell
+                picture = _png(plt.figure(number))
+                if sum(map(len, [*pictures, picture])) <= MAX_CHARACTERS:
+                    pictures.append(picture)
+    plt.close("all")
+
+
+def _png(figure: Figure) -> str:
+    """Draw a figure for a marker, who must not learn from its title whose it is."""
+    if not figure.axes:
+        raise ValueError("a notebook does not show an empty figure")
+    for text in figure.findobj(Text):
+        text.set_text(without_ids(text.get_text(), ids_drawn_for[-1:]))
+    figure.savefig(picture := io.BytesIO(), format="png", dpi=72, bbox_inches="tight")
+    return base64.b64encode(picture.getvalue()).decode()

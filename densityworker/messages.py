@@ -6,12 +6,14 @@ from typing import Any, Literal
 import numpy as np
 
 from densitykit.checking.records import Call, Contract, Key, Outcome, Slip
+from densitykit.investigating import plain_id
 from densitykit.slips.wording import KINDS
 
 MAX_CHARACTERS = 300
 MAX_ITEMS = 100
 MAX_PLACES = 12
 MAX_LINE = 1000
+MAX_IDS = 3
 
 Refusal = Literal["", "network", "access", "disk", "resources", "memory"]
 
@@ -202,11 +204,16 @@ class Report:
     is_builtin: bool = False  # an int or a float, the only numbers that nbgrader reads
     text: str = ""
     pictures: list[str] = field(default_factory=list)
+    student_id: str = ""  # as that variable then was
+    drawn_for: list[str] = field(default_factory=list)  # the last ids that have made data
     stopped: str = ""  # why it never finished. Only the judge may say
 
     def __post_init__(self) -> None:
         self.spoiled, self.rewound = _few(self.spoiled), _few(self.rewound)
         self.failures, self.passed_over = self.failures[:MAX_ITEMS], self.passed_over[:MAX_ITEMS]
+        # The oracle is sent these, so whatever a reply holds, they are ids and few.
+        self.student_id = plain_id(self.student_id)
+        self.drawn_for = list(filter(None, map(plain_id, self.drawn_for[-MAX_IDS:])))
 
 
 @dataclass

@@ -14,7 +14,7 @@ import numpy as np
 
 from densitykit.checking import trial
 from densitykit.checking.records import Call, Contract, Outcome
-from densitykit.investigating import as_number
+from densitykit.investigating import ID_NAME, as_number, ids_drawn_for, plain_id
 from densitykit.slips.search import find_slip
 from densityworker import failures, pools, stand_ins
 from densityworker.channel import Channel
@@ -138,6 +138,7 @@ class Session:
             complained=self._output.course_complained,
             text=self._output.text,
             pictures=pictures,
+            **self._ids(),
         )
         self._send(report)
 
@@ -149,7 +150,7 @@ class Session:
                 break
             self._waiting = still_waiting
         self._close_figures()
-        self._send(Report())
+        self._send(Report(**self._ids()))
 
     def _try_calls(self, contract: Contract, calls: Sequence[Call]) -> None:
         self._output.restart(0)
@@ -224,6 +225,14 @@ class Session:
         if isinstance(value, numbers.Real):
             number = float(np.clip(np.array(value, dtype=object), -1e9, 1e9))
             return {"number": number, "is_builtin": type(value) in (int, float)}
+        return {}
+
+    def _ids(self) -> dict[str, Any]:
+        with suppress(Exception):  # the variable may hold anything
+            return {
+                "student_id": plain_id(self._namespace.get(ID_NAME)),
+                "drawn_for": ids_drawn_for,
+            }
         return {}
 
     def _collect_figures(self) -> list[str]:

@@ -8,6 +8,7 @@ from nbformat import NotebookNode, v4
 
 from densitykit.slips import wording
 from densitylib.gradebook.standings import Standing
+from densitylib.grading.intake import pasted
 from densitylib.grading.results import Item
 from densitylib.pages import accounts
 from densitylib.pages.pictures import pictures_of
@@ -75,6 +76,9 @@ def _verdict(item: Item, standing: Standing) -> Iterator[str]:
 def _with_pictures(item: Item, marked: Path) -> NotebookNode:
     cell, attachments = _text(item.answer), {}
     for name, address in pictures_of(item, marked).items():
+        if name.startswith(f"attachment:{pasted.PREFIX}"):  # back as Colab shows it
+            cell.source = cell.source.replace(name, address)
+            continue
         kind, _, data = address.removeprefix("data:").partition(";base64,")
         attachments[name.removeprefix("attachment:")] = {kind: data}
         if not name.startswith("attachment:"):  # it lay beside the notebook

@@ -11,7 +11,9 @@ from typing import Any
 from urllib.parse import unquote
 
 from densitylib.course.assignment import checking_cell_id
+from densitylib.gradebook.marked.notebook import IDS, NOT_REDRAWN
 from densitylib.grading.results import Item
+from densityworker.anonymity import without_ids
 
 MAX_PICTURE_MB = 8
 ATTACHED = re.compile(r"attachment:([^)\"'>\n]+?)(?= +\"|[)\"'>\n])")
@@ -43,9 +45,20 @@ def beside(text: str, folder: Path) -> dict[str, str]:
 
 
 def marked_cells(folder: Path, notebook: str) -> list[dict[str, Any]]:
-    """The cells of a student's notebook in autograded/, or none if that is gone."""
+    """The cells of a student's notebook in autograded/, or none if that is gone.
+
+    The id that they entered is hidden, as it would tell a marker whose this is.
+    """
     with suppress(OSError, ValueError, KeyError):
-        return list(json.loads((folder / f"{notebook}.ipynb").read_bytes())["cells"])
+        content = json.loads((folder / f"{notebook}.ipynb").read_bytes())
+        ids = content["metadata"].get(IDS, ())
+        for cell in content["cells"]:
+            if cell["cell_type"] == "code" or not cell["metadata"].get("nbgrader"):
+                cell["source"] = without_ids("".join(cell["source"]), ids)
+            for output in cell.get("outputs", ()):
+                if "text" in output:
+                    output["text"] = without_ids("".join(output["text"]), ids)
+        return list(content["cells"])
     return []
 
 
@@ -71,12 +84,13 @@ def findings(item: Item, folder: Path) -> tuple[list[str], str]:
     ids = [cell["metadata"].get("nbgrader", {}).get("grade_id") for cell in cells]
     with suppress(ValueError):
         own = cells[ids.index(f"{item.concludes}_data") : ids.index(item.cell)]
-        plots = [
-            data if kind == "text/html" else f"![The student's plot](data:{kind};base64,{data})"
-            for cell in own
-            for output in cell.get("outputs", ())
-            for kind, data in output.get("data", {}).items()
-        ]
+        outputs = [output for cell in own for output in cell.get("outputs", ())]
+        plots, caption = [], ""
+        for output in outputs:
+            caption = f"<br>*{NOT_REDRAWN}*" if output.get("text") == NOT_REDRAWN else caption
+            for kind, data in output.get("data", {}).items():
+                plot = f"![The student's plot](data:{kind};base64,{data})"
+                plots.append((data if kind == "text/html" else plot) + caption)
         # The test's first output is its score, and the second has the numbers.
         printed = cells[ids.index(checking_cell_id(item.concludes))]["outputs"][1:2]
         return plots, "".join(output.get("text", "") for output in printed)

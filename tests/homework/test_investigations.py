@@ -12,7 +12,7 @@ from nbformat import v4
 from scipy import signal, stats
 
 from densitykit import CheckFailed, check_numbers
-from densitykit.investigating import chance_for
+from densitykit.investigating import as_number, chance_for
 from densitylib.course.building import example_class
 from densitylib.course.composing.compose import compose
 from densitylib.course.folder import Course
@@ -146,6 +146,26 @@ def test_a_thousand_ids_each_have_something_to_find_and_numbers_of_their_own(
     assert min(hinted.values()) > 0.9 * len(IDS)
 
 
+@pytest.mark.parametrize(
+    "held",
+    [
+        np.float32,
+        np.float16,
+        np.longdouble,
+        lambda text: float(np.float32(text)),
+        lambda text: np.array(text, "f4"),
+        lambda text: np.array([[text]], "f4"),
+        lambda text: float(text) / 100 * 100,
+    ],
+)
+def test_three_figures_are_right_in_any_type(lesson, held):
+    case = Template(lesson).investigations[1]
+    for right in (10 ** np.random.default_rng(0).uniform(-3, 3, (200, 3))).tolist():
+        rounded, off = ([as_number(held(f"{x * k:.3g}")) for x in right] for k in (1, 1.02))
+        assert score_numbers(case, rounded, right, []).full
+        assert score_numbers(case, off, right, []).points == 0
+
+
 def test_an_ids_data_never_changes(lesson, solve):
     assert chance_for(" AB 12\n", "x").rand() == chance_for("ａｂ12", "x").rand()
     assert (
@@ -243,7 +263,7 @@ def test_accidents_are_forgiven(lesson, judge):
 
 def test_numbers_with_no_id_that_can_be_read_go_to_a_person(lesson, solve, judge):
     notebook = example_class.solved(lesson, {"sacks": typed(lesson, solve, "ab12")}, "")
-    assert (item := judge(notebook)).points is None and "no line says student_id" in item.review
+    assert (item := judge(notebook)).points is None and "gives student_id no id" in item.review
     assert judge(example_class.untouched(lesson)).points == 0
 
 

@@ -6,14 +6,16 @@ from typing import Any
 
 from densitykit.slips import wording
 from densitylib.gradebook.marked import safety
-from densitylib.grading.intake.alignment import Work
-from densitylib.grading.intake.notebooks import Cell
+from densitylib.grading.intake.notebooks import Cell, is_picture
 from densitylib.grading.intake.template import Slot
 from densitylib.grading.judge.grader import Graded, GradedNotebook
-from densitylib.grading.judge.plain_tests import CellRun
+from densitylib.grading.judge.plots import Plots
 from densitylib.grading.results import Item, Result
 
 RawCell = dict[str, Any]
+
+IDS = "densitylib_ids"  # in the notebook's metadata: those to hide from markers
+NOT_REDRAWN = "As saved in the notebook. Grading could not draw it again, so it may be out of date."
 
 
 def marked_files(graded: Graded, output_kb: int) -> dict[str, bytes]:
@@ -21,26 +23,25 @@ def marked_files(graded: Graded, output_kb: int) -> dict[str, bytes]:
     return {
         notebook.work.template.lesson.path.name: _as_json(
             _cells(notebook, graded, output_kb * 1000),
-            notebook.work.template.lesson.notebook.metadata,
+            notebook.work.template.lesson.notebook.metadata
+            | ({IDS: notebook.judged.all_ids} if notebook.judged.all_ids else {}),
         )
         for notebook in graded.notebooks
     }
 
 
 def _cells(notebook: GradedNotebook, graded: Graded, text_limit: int) -> list[RawCell]:
-    work, runs = notebook.work, notebook.runs
+    work = notebook.work
     by_cell = {item.cell: item for item in notebook.items}
     cells = list(_notices(graded.result, graded.documents))
-    cells += [_extra(cell, text_limit) for cell in work.extras[-1]]
+    cells += [_extra(cell, notebook, text_limit) for cell in work.extras[-1]]
     for slot in work.template.slots:
-        cells.append(
-            _slot_cell(slot, work, by_cell.get(slot.grade_id), runs.get(slot.index), text_limit)
-        )
+        cells.append(_slot_cell(slot, notebook, by_cell.get(slot.grade_id), text_limit))
         if slot.role == "answer" and slot.kind == "markdown":
             model = "".join(slot.markers.solutions(slot.cell.source)) or slot.cell.source
             guide = _cell("markdown", _quote(f"**Model answer, for the marker**\n\n{model}"))
             cells.append(guide | {"attachments": slot.cell.get("attachments", {})})
-        cells += [_extra(cell, text_limit) for cell in work.extras[slot.index]]
+        cells += [_extra(cell, notebook, text_limit) for cell in work.extras[slot.index]]
     for number, cell in enumerate(cells):
         cell["id"] = f"cell-{number}"
     return cells
@@ -77,9 +78,8 @@ def _notices(result: Result, documents: list[str]) -> Iterator[RawCell]:
         yield _prose(_quote(f"**Repaired**\n\n{listed}"))
 
 
-def _slot_cell(
-    slot: Slot, work: Work, item: Item | None, run: CellRun | None, text_limit: int
-) -> RawCell:
+def _slot_cell(slot: Slot, notebook: GradedNotebook, item: Item | None, text_limit: int) -> RawCell:
+    work, run = notebook.work, notebook.judged.runs.get(slot.index)
     own = work.answer_cells(slot) if slot.role == "answer" else work.placed[slot.index][-1:]
     cell = _cell(slot.cell.cell_type, slot.cell.source)
     cell["metadata"] = slot.cell.metadata
@@ -92,8 +92,11 @@ def _slot_cell(
         cell |= safety.markdown(cell["source"], attached)
     if slot.kind == "code":
         fresh: list[Any] = [{"text": run.text}] if run else []
-        fresh += [{"data": {"image/png": picture}} for picture in run.pictures] if run else []
-        saved = [output for part in own for output in part.outputs]
+        if item and item.exercise in notebook.judged.plots:
+            fresh += _plots(notebook.judged.plots[item.exercise])
+        elif run and not any(_is_investigating(part, notebook) for part in own):
+            fresh += _pictures(run.pictures)
+        saved = [output for part in own for output in _saved(part, notebook)]
         shown = (
             [{"text": summary(item) + "\n"}, *fresh]
             if item and slot.role == "test"
@@ -103,9 +106,29 @@ def _slot_cell(
     return cell
 
 
-def _extra(cell: Cell, text_limit: int) -> RawCell:
+def _plots(plots: Plots) -> list[Any]:
+    """An investigation's plots. They all stand under its numbers, wherever they were drawn."""
+    saved = [output for cell in plots.not_redrawn for output in cell.outputs if is_picture(output)]
+    return [*_pictures(plots.drawn), *([{"text": NOT_REDRAWN}] if saved else []), *saved]
+
+
+def _pictures(drawn: list[str]) -> list[Any]:
+    return [{"data": {"image/png": picture}} for picture in drawn]
+
+
+def _saved(cell: Cell, notebook: GradedNotebook) -> list[Any]:
+    is_moved = _is_investigating(cell, notebook)
+    return [output for output in cell.outputs if not (is_moved and is_picture(output))]
+
+
+def _is_investigating(cell: Cell, notebook: GradedNotebook) -> bool:
+    return any(cell in plots.cells for plots in notebook.judged.plots.values())
+
+
+def _extra(cell: Cell, notebook: GradedNotebook, text_limit: int) -> RawCell:
     if cell.kind == "code":
-        shown = _cell("code", cell.source) | {"outputs": safety.outputs(cell.outputs, text_limit)}
+        outputs = safety.outputs(_saved(cell, notebook), text_limit)
+        shown = _cell("code", cell.source) | {"outputs": outputs}
     else:
         shown = _prose(cell.source, cell.attachments)
     return shown | {"metadata": {"densitylib_added": True}}

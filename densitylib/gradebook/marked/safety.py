@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 from urllib.parse import quote
 
+from densitylib.grading.intake import pasted
 from densitylib.grading.intake.notebooks import text
 
 PICTURE_TYPES = ("image/png", "image/jpeg")
@@ -21,11 +22,12 @@ SCRIPT_LINK = re.compile(r"(?i)(javascript|vbscript)(?=:)")
 
 def markdown(source: str, attachments: dict[str, Any] | None = None) -> dict[str, Any]:
     """Make a markdown cell's `source` and `attachments` safe to show."""
+    source, detached = pasted.detached(source)
     # Formgrader cannot open a notebook that mentions an attachment that it does not have.
     source = ATTACHMENT.sub("lost-attachment", source)
     kept: dict[str, Any] = {}
-    for name, bundle in (attachments or {}).items():
-        if picture := _picture(bundle):
+    for name, bundle in (detached | (attachments or {})).items():
+        if picture := _picture(bundle, pasted.KINDS):
             for spelling in (name, quote(name, errors="replace")):
                 source = source.replace(
                     f"(lost-attachment:{spelling})", f"(attachment:{len(kept)})"
@@ -70,8 +72,8 @@ def _contents(raw: Iterable[Any]) -> Iterator[dict[str, str] | str]:
             yield text(output.get("text") or data.get("text/plain") or output.get("evalue")) or ""
 
 
-def _picture(bundle: Any) -> dict[str, str]:
-    for kind in PICTURE_TYPES if isinstance(bundle, dict) else ():
+def _picture(bundle: Any, kinds: Iterable[str] = PICTURE_TYPES) -> dict[str, str]:
+    for kind in kinds if isinstance(bundle, dict) else ():
         if (data := text(bundle.get(kind))) and BASE64.fullmatch(data):
             return {kind: "".join(data.split())}
     return {}

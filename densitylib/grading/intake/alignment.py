@@ -37,7 +37,7 @@ class Work:
         return "\n\n".join(cell.source for cell in self.answer_cells(slot))
 
     def is_given(self, cell: Cell) -> bool:
-        return cell.squeezed in self.template.by_text
+        return cell.squeezed in self.template.by_text or cell.is_badge
 
     @property
     def own_text(self) -> list[str]:
@@ -53,25 +53,40 @@ class Work:
         heading = slot.label.strip("*_# ")
         number = heading.rpartition(" ")[2]
         is_numbered = any(map(str.isdigit, number))
-        naming = re.compile(rf"(?<![\d.]){re.escape(number)}(?!\d)")
-        own_code = [c.source for c in self.cells if c.kind == "code" and not self.is_given(c)]
-        given = [c for c, s in self.slot_of.items() if s.role == "given" and not self.is_given(c)]
+        own = {
+            cell: self.template.without_own_comments(cell.source)
+            for cell in self.cells
+            if cell.kind == "code" and not self.is_given(cell)
+        }
         comments = [
             line
-            for cell in given
-            for line in cell.source.splitlines()
-            if "#" in line and line not in self.slot_of[cell].released
+            for cell, given in self.slot_of.items()
+            if given.role == "given"
+            for line in own.get(cell, "").splitlines()
+            if "#" in line and line not in given.released
         ]
         own_prose = [cell.squeezed for cells in written for cell in cells]
         return (
             bool(self.extras[slot.index - 1] or self.extras[slot.index])
-            or any(cell.kind == "markdown" or PROSE.search(cell.source) for cell in extras)
+            or any(cell.kind == "markdown" or PROSE.search(own.get(cell, "")) for cell in extras)
             or any(map(PROSE.search, comments))
             # Its cell is gone or another question has several, so a cell may be misplaced.
             or any(len(cells) > (1 if self.placed[slot.index] else 0) for cells in written)
-            or (is_numbered and any(map(naming.search, own_code)))
+            or (is_numbered and any(_cites(code, number) for code in own.values()))
             or (is_numbered and any(squeeze(heading) in text for text in own_prose))
         )
+
+
+def _cites(code: str, number: str) -> bool:
+    """Whether code mentions the question of this number.
+
+    A whole number is in most code and in many ids, so it counts only where it is used as a label.
+    """
+    word = r"(?<![a-z])(?:answer|ans|question|q)[\W_]{0,3}"
+    opening = r"(?:#|[\"']|^)[ (]*"  # of a comment, a string or a line
+    as_label = rf"{word}{number}(?![\d\"'])|{opening}{number}[.:) -]+[a-z]"
+    pattern = as_label if number.isdigit() else rf"(?<![\d.]){re.escape(number)}(?!\d)"
+    return bool(re.search(pattern, code, re.I | re.M))
 
 
 def align(notebook: Notebook, template: Template) -> Work:
@@ -85,7 +100,7 @@ def align(notebook: Notebook, template: Template) -> Work:
     taken = {slot.index for slot in recognised if slot}
     anchor = -1
     for cell, slot in zip(notebook.cells, recognised, strict=True):
-        if slot is None and not cell.source.strip():
+        if slot is None and (not cell.squeezed or cell.is_badge):
             continue
         slot = slot or _by_position(cell, anchor, taken, template)
         if slot is None:
@@ -225,8 +240,7 @@ def _repairs(notebook: Notebook, work: Work, recognised: list[Slot | None]) -> l
     order = list(dict.fromkeys(slot.index for slot in known if slot.role != "given"))
     if order != sorted(order):
         repairs.append("Cells had been moved out of the lesson's order.")
-    own_ids = {"", *template.by_grade_id, *template.lesson.former_cells}
-    if any(cell.grade_id not in own_ids for cell in notebook.cells):
+    if any(cell.grade_id not in template.known_ids for cell in notebook.cells):
         repairs.append("A graded cell from another notebook was treated as an ordinary cell.")
     if notebook.kernel not in (
         "",

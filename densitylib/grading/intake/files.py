@@ -1,18 +1,27 @@
 """Deciding which of a student's files is which lesson's notebook."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from densitylib.grading.intake import notebooks
 from densitylib.grading.intake.alignment import Work, align
-from densitylib.grading.intake.template import Template, defined_names
+from densitylib.grading.intake.likeness import is_named_for, likeness
+from densitylib.grading.intake.template import Template
 
 # Written by nbgrader's exchange or by `densitylib collect`, not by the student.
 RECEIPTS = ("timestamp.txt", "submission_secret.txt", "late.txt")
 IGNORED_FOLDERS = {"__MACOSX", "__pycache__", "densitykit", "feedback"}
 DATA = (".csv", ".tsv", ".json", ".npy", ".npz", ".pkl", ".db", ".sqlite", ".log", ".pyc", ".yml")
 MAX_FILES = 500
+MAX_FORM_BYTES = 100_000
+# The lines that Blackboard itself writes in a receipt. Any other is the student's.
+BLACKBOARD_FORM = re.compile(
+    r"(?:Name|Assignment|Date Submitted|(?:Current|Override) \w+|(?:Original f|F)ilename):.*"
+    r"|(?:Submission Field|Comments|Files):|No files were attached to this submission\.?"
+    r"|There (?:is no student submission text data|are no student comments) for this assignment\.?"
+)
 
 
 @dataclass
@@ -33,6 +42,14 @@ class Submission:
             if (suffix := path.suffix.lower()) not in DATA
             and not (suffix == ".py" and any(path.stem in cell.source for cell in cells))
         }
+
+
+def is_blank_form(path: Path) -> bool:
+    """Whether a file is a receipt into which the student typed nothing."""
+    if path.suffix != ".txt" or path.stat().st_size > MAX_FORM_BYTES:
+        return False
+    lines = map(str.strip, path.read_text("utf-8-sig", "replace").splitlines())
+    return all(map(BLACKBOARD_FORM.fullmatch, filter(None, lines)))
 
 
 def submitted_files(folder: Path) -> dict[str, Path]:
@@ -66,11 +83,11 @@ def take_in(folder: Path, templates: Sequence[Template], notebook_mb: int) -> Su
             submission.other_files[name] = path
             continue
         works = [align(notebook, template) for template in templates]
-        likeness, best = max(
-            ((_likeness(work, name), work) for work in works),
-            key=lambda pair: (pair[0], _is_named_for(pair[1].template, name)),
+        share, best = max(
+            ((likeness(notebook, work, name), work) for work in works),
+            key=lambda pair: (pair[0], is_named_for(pair[1].template, name)),
         )
-        if likeness:
+        if share:
             candidates[best.template.lesson.name][name] = best
             submission.notebook_files[name] = path
         else:
@@ -85,29 +102,6 @@ def take_in(folder: Path, templates: Sequence[Template], notebook_mb: int) -> Su
     return submission
 
 
-def _likeness(work: Work, file_name: str) -> float:
-    """The share of the lesson's cells that are there, or 0 for some other notebook."""
-    template = work.template
-    present = sum(bool(work.placed[slot.index]) for slot in template.slots) / len(template.slots)
-    given = {
-        slot.index for slot in template.slots if any(map(work.is_given, work.placed[slot.index]))
-    }
-    ids = {cell.grade_id for cell in work.cells if cell.grade_id}
-    own, foreign = ids & template.by_grade_id.keys(), ids - template.by_grade_id.keys()
-    defined = set().union(*(defined_names(cell.source) for cell in work.cells))
-    answered = sum(bool(slot.names & defined) for slot in template.answers)
-    belongs = (
-        len(given) >= len(template.slots) / 2
-        or (answered and max(answered, len(own)) > len(foreign))
-        or (own and not foreign and _is_named_for(template, file_name))
-    )
-    return present + len(given) / len(template.slots) + 1e-9 if belongs else 0
-
-
-def _is_named_for(template: Template, file_name: str) -> bool:
-    return template.lesson.name.lower() in Path(file_name).name.lower()
-
-
 def _worked(found: dict[str, Work]) -> dict[str, Work]:
     """Keep the notebooks that have any work in them, or all if none has."""
     return {name: work for name, work in found.items() if work.own_text} or found
@@ -120,7 +114,7 @@ def _obstacle(
     if len({tuple(work.own_text) for work in worked.values()}) > 1:
         return f"There are different versions: {', '.join(worked)}, and only one can be graded."
     notebook_like = {name: why for name, why in unusable.items() if ".ipynb" in name.lower()}
-    named = {name: why for name, why in unusable.items() if _is_named_for(template, name)}
+    named = {name: why for name, why in unusable.items() if is_named_for(template, name)}
     if not handed_in_some:
         suspects = notebook_like or unusable or {"": "No file was handed in"}
     elif not any(work.own_text for work in worked.values()):

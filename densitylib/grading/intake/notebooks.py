@@ -2,15 +2,24 @@
 
 import codecs
 import json
+import re
+from collections.abc import Iterable
 from dataclasses import dataclass, field
-from functools import cached_property, lru_cache
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 from densitylib.course.set_up_cell import without_set_up
+from densitylib.grading.intake import pasted
 
 MAX_CELLS = 2000
 MAX_TEXT = 2_000_000
+NAMES_ASSIGNMENT = re.compile(r"^(?:_set_up|progress)\([\"']([^\"'\n]+)", re.M)
+# Colab puts this link at the top of a notebook that it saves to GitHub.
+BADGE = re.compile(
+    r"<a[^<>]*><img[^<>]*/colab-badge\.svg[^<>]*></a>"
+    r"|\[!\[[^()]*\([^()]*/colab-badge\.svg\)\]\([^()]*\)"
+)
 
 
 class UnusableFile(Exception):
@@ -31,10 +40,13 @@ class Cell:
         return squeeze(self.source)
 
     @property
+    def is_badge(self) -> bool:
+        return self.kind == "markdown" and bool(BADGE.fullmatch(self.squeezed))
+
+    @property
     def has_picture(self) -> bool:
         """Whether a picture was saved among its outputs."""
-        kinds = [kind for output in self.outputs for kind in _get(output, "data", dict)]
-        return any(kind.startswith("image/") for kind in kinds)
+        return any(map(is_picture, self.outputs))
 
 
 @dataclass(frozen=True)
@@ -42,6 +54,7 @@ class Notebook:
     cells: list[Cell]
     kernel: str = ""
     has_byte_order_mark: bool = False
+    assignments: frozenset[str] = frozenset()  # that it says it was handed out for
 
 
 def read(path: Path, limit_mb: int) -> Notebook:
@@ -64,20 +77,31 @@ def read(path: Path, limit_mb: int) -> Notebook:
         raise UnusableFile("holds no notebook cells")
     if len(raw_cells) > MAX_CELLS:
         raise UnusableFile(f"has more than {MAX_CELLS:,} cells")
-    cells = []
-    for cell in map(_cell, raw_cells):
+    saved, cells = list(map(_cell, raw_cells)), []
+    for cell in saved:
         # The grader has its own kit, so the copy in a one-file handout is never run.
         if (own := without_set_up(cell.source)) == cell.source:
             cells.append(cell)
         elif own.strip():
             cells.append(Cell(cell.kind, own.strip("\n")))
-    if sum(len(cell.source) for cell in cells) > MAX_TEXT:
+    texts = (c.source if c.kind == "code" else pasted.ADDRESS.sub("", c.source) for c in cells)
+    if sum(map(len, texts)) > MAX_TEXT:
         raise UnusableFile(f"has more than {MAX_TEXT:,} characters of code and text")
     kernel = _get(_get(_get(content, "metadata", dict), "kernelspec", dict), "name", str)
-    return Notebook(cells, kernel, data.startswith(codecs.BOM_UTF8))
+    named = assignments_named(cell.source for cell in saved if cell.kind == "code")
+    return Notebook(cells, kernel, data.startswith(codecs.BOM_UTF8), named)
 
 
-@lru_cache(maxsize=256)
+def assignments_named(sources: Iterable[str]) -> frozenset[str]:
+    """The assignments that a notebook's set-up cell and its call of `progress` are for."""
+    code = "\n".join(sources)
+    return frozenset(NAMES_ASSIGNMENT.findall(code) if "densitykit" in code else ())
+
+
+def is_picture(output: Any) -> bool:
+    return any(kind.startswith("image/") for kind in _get(output, "data", dict))
+
+
 def squeeze(text: str) -> str:
     """The text without white space, which editors change freely."""
     return "".join(text.split())

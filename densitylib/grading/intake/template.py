@@ -12,6 +12,7 @@ from densitylib.course.markers import Markers, Role, grade_id, is_locked, points
 from densitylib.grading.intake.notebooks import squeeze
 
 DEFINITION = re.compile(r"^(?:def|class) +(\w+)|^(\w+) *= *lambda\b", re.M)
+COMMENT = re.compile(r"#.*")
 
 
 @lru_cache(maxsize=256)  # most cells are the same in every notebook
@@ -90,10 +91,17 @@ class Template:
         self.answers = [slot for slot in self.slots if slot.role == "answer"]
         self.investigations = investigations_of(lesson)
         self.by_grade_id = {slot.grade_id: slot for slot in self.slots if slot.grade_id}
+        self.known_ids = {"", *self.by_grade_id, *lesson.former_cells}
+        code = "\n".join(slot.released for slot in self.slots if slot.kind == "code")
+        self._comments = set(map(squeeze, COMMENT.findall(code)))
         self.by_cell_id = {slot.cell["id"]: slot for slot in self.slots if "id" in slot.cell}
         self.by_text: dict[str, list[Slot]] = {}
         for slot in self.slots:
             self.by_text.setdefault(slot.squeezed, []).append(slot)
+
+    def without_own_comments(self, code: str) -> str:
+        """A student's code, less the comments that the lesson came with."""
+        return COMMENT.sub(lambda c: "" if squeeze(c[0]) in self._comments else c[0], code)
 
 
 def _slot(index: int, cell: NotebookNode, markers: Markers) -> Slot:

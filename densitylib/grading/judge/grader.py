@@ -13,12 +13,11 @@ from densitylib.course_root import START_PAGE
 from densitylib.errors import UserError
 from densitylib.files import file_digest
 from densitylib.grading.intake.alignment import Work
-from densitylib.grading.intake.files import Submission, submitted_files, take_in
+from densitylib.grading.intake.files import Submission, is_blank_form, submitted_files, take_in
 from densitylib.grading.intake.template import Template
 from densitylib.grading.judge.items import lesson_items
 from densitylib.grading.judge.notebook import Judged, NotebookJudge
 from densitylib.grading.judge.oracle import Oracle
-from densitylib.grading.judge.plain_tests import CellRun
 from densitylib.grading.results import Item, Result
 from densitylib.grading.running.folder import Folder, helper_code
 from densitylib.grading.running.run import Stage, Unrunnable
@@ -37,7 +36,7 @@ log = logging.getLogger("densitylib.grading")
 class GradedNotebook:
     work: Work
     items: list[Item]
-    runs: dict[int, CellRun]  # by slot index
+    judged: Judged
 
 
 @dataclass(frozen=True)
@@ -139,22 +138,23 @@ class Grader:
             for name, path in submission.documents().items()
             if name not in self._support and path.name not in HANDED_OUT
         }
+        writing = [name for name in documents if not is_blank_form(submission.other_files[name])]
         notebooks = []
         for outline in self._outlines:
             lesson = outline.template.lesson
             work = submission.works.get(lesson.name) or Work(outline.template)
             found = judged.get(outline, Judged())
-            items = list(lesson_items(work, found, documents))
+            items = list(lesson_items(work, found, documents, bool(writing)))
             if submission.review:
                 items = [
                     Item(i.notebook, i.cell, i.kind, i.title, i.max_points, exercise=i.exercise)
                     for i in items
                 ]
             result.items += items
-            notebooks.append(GradedNotebook(work, items, found.runs))
+            notebooks.append(GradedNotebook(work, items, found))
         photos = {
             name: path
             for name, path in submission.other_files.items()
             if path.suffix.lower() in PHOTOS and path.stat().st_size <= limits.file_mb * MEGABYTE
         }
-        return Graded(result, notebooks, list(documents), photos)
+        return Graded(result, notebooks, writing, photos)

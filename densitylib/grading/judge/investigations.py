@@ -3,25 +3,26 @@
 import ast
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from decimal import Decimal
 
 from densitykit.investigating import ID_NAME, plain_id
 from densitylib.course.investigations import GIVES_ID, Investigation
 from densitylib.exercises.points import apportion
 from densitylib.exercises.scoring import GroupScore, Score
-from densitylib.grading.intake.alignment import Work
 from densitylib.grading.judge import causes
 from densitylib.grading.judge.exercises import Verdict
 from densitylib.grading.judge.oracle import Oracle
 from densitylib.grading.judge.plain_tests import CellRun
+from densitylib.grading.judge.plots import Plots, plots_of
 from densitylib.grading.running import syntax
 from densitylib.grading.running.run import Run, Stage
-from densitylib.grading.running.script import Check, Outline, Reading, Script
+from densitylib.grading.running.script import Check, Code, Reading, Script, Scripts
+from densityworker.messages import MAX_IDS
 
 EXACT, NEAR = 1e-5, 0.005  # relative errors
 FEWEST_FIGURES = 3
-MOST_IDS = 3
+SURE_FIGURES = 6  # that a number keeps on its way through a float32
 
 
 @dataclass
@@ -31,31 +32,31 @@ class Finding:
     investigation: Investigation
     run: Run
     reported: list[float | None]
-    student_id: str = ""
+    student_id: str
+    right: Sequence[float | None]
+    score: Score
     helped_with: tuple[str, ...] = ()  # the wrong exercises whose solutions it called
-    right: Sequence[float | None] = ()
-    score: Score = field(default_factory=lambda: Score(()))
 
 
 class InvestigationJudge:
     """Keeps the best finding of each investigation.
 
-    The runs have seen hidden cases, so no reported number is quoted to the student.
+    The runs have seen hidden cases, so no number or id that they give is quoted to the student.
     """
 
-    def __init__(self, outline: Outline, work: Work, oracle: Oracle) -> None:
-        self.investigations, self.work, self.oracle = outline.investigations, work, oracle
+    def __init__(self, scripts: Scripts, oracle: Oracle) -> None:
+        self._scripts, self.work, self.oracle = scripts, scripts.work, oracle
+        self.investigations = scripts.outline.investigations
         self.best: dict[str, Finding] = {}
+        self._own: dict[str, Finding] = {}  # the best with the student's own functions
+        self._runs: list[Run] = []
         self._typed = [
             typed
-            for cell in work.cells
+            for cell in self.work.cells
             if self.investigations and cell.kind == "code"
             for typed in GIVES_ID.findall(cell.source)
         ]
-        ids = dict.fromkeys(filter(None, map(_literal_id, self._typed)))
-        self._ids = list(ids)[:MOST_IDS]
-        self._pictures: dict[str, list[str]] = {}
-        self._own: dict[str, list[float | None]] = {}  # what the student's own functions gave
+        self._literal_ids = list(dict.fromkeys(filter(None, map(_literal_id, self._typed))))
 
     @property
     def wrong(self) -> list[Investigation]:
@@ -75,37 +76,63 @@ class InvestigationJudge:
         best = max(self.best.values(), key=lambda finding: finding.score.points, default=None)
         return best.student_id if best else ""
 
+    @property
+    def typed_id(self) -> str:
+        """The id as far as the notebook's text gives it, which no run can change."""
+        literal = self._literal_ids[:MAX_IDS]
+        is_confirmed = self.points and self.student_id in literal
+        return self.student_id if is_confirmed else next(iter(literal), "")
+
+    @property
+    def all_ids(self) -> list[str]:
+        """Each id that the notebook has had, for hiding from markers."""
+        seen = [report.student_id for run in self._runs for report in run.reports.values()]
+        drawn = [each for run in self._runs for each in run.latest.drawn_for]
+        ids = [self.student_id, *self._literal_ids[:MAX_IDS], *drawn, *seen]
+        return list(dict.fromkeys(filter(None, ids)))[: 3 * MAX_IDS]
+
+    def late_id(self, run: Run) -> str:
+        """The id that a run ended with, if some data cell had to do without one."""
+        is_lacking = any(not _id_in_data_cell(run, each) for each in self.wrong)
+        return run.latest.student_id if is_lacking else ""
+
     def read(self, run: Run, investigation: Investigation, asked_before: int = 0) -> None:
         """Judge the numbers as they are at the point that `run` has come to.
 
         The oracle's first `asked_before` answers in this run were for other work.
         """
+        self._runs += [] if run in self._runs else [run]
         if investigation not in self.wrong:
             return
         name, reported = investigation.name, run.numbers(investigation.numbers)
-        drawn = [r.pictures for step, r in run.reports.items() if step.investigation == name]
-        self._pictures[name] = self._pictures.get(name) or [p for own in drawn for p in own]
         helped_with = tuple(dict.fromkeys(run.asked[asked_before:])) if run.answered else ()
-        for student_id in self._ids or [""]:
-            found = Finding(investigation, run, reported, student_id, helped_with)
-            count = len(investigation.numbers)
-            values = self.oracle.numbers(investigation, student_id) if student_id else []
-            found.right = values[:count]
-            found.score = score_numbers(investigation, reported, values[:count], values[count:])
+        for student_id in _data_ids(run, investigation) or [""]:
+            found = self._find(run, investigation, reported, student_id)
+            found.helped_with = helped_with
             if name not in self.best or _merit(found) > _merit(self.best[name]):
                 self.best[name] = found
                 if not run.answered:
-                    self._own[name] = reported
+                    self._own[name] = found
+
+    def _find(
+        self, run: Run, investigation: Investigation, reported: list[float | None], student_id: str
+    ) -> Finding:
+        values = self.oracle.numbers(investigation, student_id) if student_id else []
+        right, mistaken = values[: len(reported)], values[len(reported) :]
+        score = score_numbers(investigation, reported, right, mistaken)
+        return Finding(investigation, run, reported, student_id, right, score)
 
     def try_with_solutions(self, stage: Stage, script: Script, wrong: Sequence[str]) -> None:
         """Run the notebook again with right versions of its `wrong` exercises."""
-        if not (wrong and self._ids and any(map(self._answer, self.wrong))):
+        if not (wrong and self.student_id and any(map(self._answer, self.wrong))):
             return
         with Run(stage, script, wrong, self.oracle.answer) as run:
             asked_before = 0
             for step in run:
                 if isinstance(step, Check) and step.exercise in wrong:
                     run.answered.append(step.exercise)
+                elif isinstance(step, Code) and step.investigation:
+                    run.reach()
                 elif isinstance(step, Reading):
                     self.read(run, step.investigation, asked_before)
                     run.reach()
@@ -121,16 +148,25 @@ class InvestigationJudge:
         return Verdict(score, self._answer(investigation), best.helped_with, self._review(best))
 
     def for_marker(self, investigation: Investigation) -> CellRun:
-        """The reported numbers beside the right ones, and any plots that the run drew."""
+        """The reported numbers beside the right ones."""
         best = self.best[investigation.name]
         lines = []
-        rows = best.score.groups, self._own[investigation.name], best.reported, best.right
+        rows = best.score.groups, self._own[investigation.name].reported, best.reported, best.right
         for group, own, judged, right in zip(*rows, strict=False):
             line = f"{'✓' if group.passed else '✗'} {group.name}: {_shown(own)}"
             if _shown(judged) != _shown(own):
                 line += f" ({_shown(judged)} with a right {' and '.join(best.helped_with)})"
             lines.append(line if group.passed else f"{line}; it should be {_shown(right)}")
-        return CellRun(text="\n".join(lines), pictures=self._pictures[investigation.name])
+        return CellRun(text="\n".join(lines))
+
+    def plots(self, investigation: Investigation) -> Plots:
+        """What the student's own functions drew, or failing that the right ones, from the data."""
+        name = investigation.name
+        judged, runs = self.best[name], [self._own[name].run, *self._runs]
+        cells = [cell for cell, own in self._scripts.investigation_of.items() if own == name]
+        # A run that never had the id has drawn nothing of the data, but for the axes.
+        has_data = [run for run in runs if judged.student_id in _data_ids(run, investigation)]
+        return plots_of(cells, has_data)
 
     def _answer(self, investigation: Investigation) -> str:
         """The code that gives the numbers, wherever the student wrote it."""
@@ -145,7 +181,9 @@ class InvestigationJudge:
             return f"No id was entered as {ID_NAME}, so there was no data set."
         if all(number is None for number in best.reported):
             return "When the notebook was run from the top, none of these got a number."
-        return f"The numbers were compared with those of the data for the id {best.student_id}."
+        is_typed = best.student_id in self._literal_ids
+        which = best.student_id if is_typed else "that the notebook worked out"
+        return f"The numbers were compared with those of the data for the id {which}."
 
     def _review(self, best: Finding) -> str:
         name = best.investigation.name
@@ -155,9 +193,13 @@ class InvestigationJudge:
             is_computed = any(not typed.startswith(('""', "''")) for typed in self._typed)
             has_numbers = any(number is not None for number in best.reported)
             if is_computed or has_numbers:
-                return f'{name} is answered, but no line says {ID_NAME} = "...".'
+                return f"{name} is answered, but running the notebook gives {ID_NAME} no id."
         elif None in best.right:
             return f"The solution of {name} fails on the data of this id."
+        elif (last := best.run.latest.student_id) not in ("", best.student_id):
+            other = self._find(best.run, best.investigation, best.reported, last)
+            if other.score.points > best.score.points:
+                return f"The numbers of {name} fit an id that is entered after the data is made."
         failures = [f for s, r in best.run.reports.items() if s.is_students for f in r.failures]
         if None in best.reported and (doubt := causes.doubt(best.run, failures)):
             return f"{name} may have lost points only because {doubt}."
@@ -166,7 +208,7 @@ class InvestigationJudge:
 
 def is_rounded_from(reported: float, value: float, figures: int = FEWEST_FIGURES) -> bool:
     """Whether a number is `value`, either in full or rounded to at least so many figures."""
-    written = Decimal(repr(reported)).normalize()
+    written = Decimal(f"{reported:.{SURE_FIGURES}g}").normalize()
     last_place = min(int(written.as_tuple().exponent), written.adjusted() + 1 - figures)
     rounding = 0.501 * 10.0**last_place if reported else 0
     return abs(reported - value) <= max(rounding, EXACT * abs(value))
@@ -216,9 +258,24 @@ def _shown(number: float | None) -> str:
     return "no number" if number is None else f"{number:.5g}"
 
 
-def _merit(finding: Finding) -> tuple[float, int, bool]:
+def _merit(finding: Finding) -> tuple[float, bool, int, bool]:
     given = sum(number is not None for number in finding.reported)
-    return finding.score.points, given, bool(finding.score.mistake)
+    return finding.score.points, bool(finding.student_id), given, bool(finding.score.mistake)
+
+
+def _data_ids(run: Run, investigation: Investigation) -> list[str]:
+    """The ids that have made data in a run: the data cell's, then any that other code drew for.
+
+    A worker can claim any id. That gains no more than entering it would, since the claim is kept
+    as the id that was entered.
+    """
+    ids = [_id_in_data_cell(run, investigation), *reversed(run.latest.drawn_for)]
+    return list(dict.fromkeys(filter(None, ids)))
+
+
+def _id_in_data_cell(run: Run, investigation: Investigation) -> str:
+    ids = {step.slot.index: report.student_id for step, report in run.reports.items() if step.slot}
+    return ids.get(investigation.first, "")
 
 
 def _literal_id(typed: str) -> str:

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 
 from densitylib.course.assignment import checking_cell_id
 from densitylib.exercises.scoring import Score, no_points
+from densitylib.grading.intake import pasted
 from densitylib.grading.intake.alignment import Work
 from densitylib.grading.intake.notebooks import squeeze
 from densitylib.grading.intake.template import Slot
@@ -18,10 +19,15 @@ HEADING = re.compile(r"^#+ +(.+)$", re.M)
 POINTS_IN_HEADING = re.compile(r" *\([\d.]+ points?\)$")
 
 
-def lesson_items(work: Work, judged: Judged, documents: dict[str, str]) -> Iterator[Item]:
+def lesson_items(
+    work: Work, judged: Judged, documents: dict[str, str], has_writing: bool
+) -> Iterator[Item]:
     """Make a result's item of each graded cell.
 
-    `documents` has the digest of each other file that could hold a written answer.
+    `documents` has the digest of each other file that could hold a written answer, and
+    `has_writing` tells whether any of them is more than a blank receipt.
+
+    Stored marks are tied to an item's digest, so what goes into it must never change.
     """
     keys = work.template.lesson.keys
     exercises = {checking_cell_id(name): name for name in keys}
@@ -49,30 +55,34 @@ def lesson_items(work: Work, judged: Judged, documents: dict[str, str]) -> Itera
         elif slot.role == "task":
             item.kind, item.question = "task", question
             item.points = None if work.cells else 0
-            evidence = "".join(work.own_text)
+            given = work.template.by_text
+            evidence = "".join(cell.squeezed for cell in work.cells if cell.squeezed not in given)
         else:
             item.kind = "code" if slot.kind == "code" else "written"
             item.answer, item.question = work.answer(slot), question
             tested_code, cells = item.answer, work.answer_cells(slot)
-            # An answer may have been written somewhere unexpected, and then a person should look.
-            elsewhere = documents or work.may_answer_elsewhere(slot)
-            if slot.points is not None and not cells and not elsewhere:
+            investigation = concluded.get(slot.grade_id)
+            # A plot earns points, and an answer may have been written somewhere unexpected.
+            has_plot = investigation and judged.plots.get(investigation.name)
+            is_blank = not (cells or has_plot or has_writing or work.may_answer_elsewhere(slot))
+            if slot.points is not None and is_blank:
                 item.points = 0
             item.has_more = bool(
-                documents or work.extras[slot.index] or work.extras[slot.index - 1]
+                has_writing or work.extras[slot.index] or work.extras[slot.index - 1]
             )
             shown = [
                 digest for name, digest in documents.items() if name in item.answer or not cells
             ]
             evidence = str([*shown, *(cell.attachments for cell in cells if cell.attachments)])
-            if investigation := concluded.get(slot.grade_id):
+            if investigation:
                 item.concludes = investigation.name
                 span = work.template.slots[investigation.first : investigation.test]
-                evidence += "".join([judged.student_id, *map(work.answer, span)])
+                evidence += "".join([judged.typed_id, *map(work.answer, span)])
             elif slot.grade_id.removesuffix("_plot") in investigations:
                 item.title += " (the plot)"
         basis = f"{item.max_points} {squeeze(item.answer + evidence)}"
         item.digest = hashlib.sha256(basis.encode(errors="replace")).hexdigest()[:16]
+        item.answer, _ = pasted.detached(item.answer)  # the pictures are kept in autograded/
         yield item
 
 

@@ -10,6 +10,7 @@ from densitylib.grading.judge.exercises import ExerciseJudge, Verdict
 from densitylib.grading.judge.investigations import InvestigationJudge
 from densitylib.grading.judge.oracle import Oracle
 from densitylib.grading.judge.plain_tests import CellRun, PlainJudge
+from densitylib.grading.judge.plots import Plots
 from densitylib.grading.running import syntax
 from densitylib.grading.running.run import Run, Stage, line_of
 from densitylib.grading.running.script import Check, Code, Reading, Script, Scripts
@@ -23,7 +24,10 @@ class Judged:
     verdicts: dict[str, Verdict] = field(default_factory=dict)  # by exercise or investigation
     runs: dict[int, CellRun] = field(default_factory=dict)  # by slot index
     repairs: list[str] = field(default_factory=list)
-    student_id: str = ""  # as entered for the investigations
+    plots: dict[str, Plots] = field(default_factory=dict)  # by investigation
+    student_id: str = ""  # that made the investigations' data
+    typed_id: str = ""  # as far as the notebook's text gives it
+    all_ids: list[str] = field(default_factory=list)  # that the notebook has had
 
 
 class NotebookJudge:
@@ -34,7 +38,7 @@ class NotebookJudge:
         answers = {name: _answer(name, scripts.work, self.faithful) for name in outline.keys}
         self.exercises = ExerciseJudge(outline, answers, stage, oracle)
         self.tests = PlainJudge(outline, stage, oracle)
-        self.investigations = InvestigationJudge(outline, scripts.work, oracle)
+        self.investigations = InvestigationJudge(scripts, oracle)
 
     def judge(self, keep_files: Callable[[Path], None] | None = None) -> Judged:
         """Run the notebook as often as it takes to settle its points and their explanation.
@@ -64,6 +68,11 @@ class NotebookJudge:
                 run = self._run(forgiving)
                 if self._points() > before:
                     repairs.append(self._forgiven(run))
+            if late_id := investigations.late_id(run):
+                before = self._points()
+                self._run(forgiving := self.scripts.with_early_id(forgiving, late_id))
+                if self._points() > before:
+                    repairs.append("The id was entered below the data's cell, and was used there.")
             repairs += [
                 f"{slot.grade_id} needs code from further down the notebook, which was run first."
                 for slot in tests.try_with_cells_below(forgiving)
@@ -79,7 +88,15 @@ class NotebookJudge:
             f"The statement `{statement.line}` {statement.stopped}, and was left out."
             for statement in self.stage.all_left_out[:LISTED_ACCIDENTS]
         ]
-        return Judged(verdicts, tests.runs, list(dict.fromkeys(repairs)), investigations.student_id)
+        return Judged(
+            verdicts,
+            tests.runs,
+            list(dict.fromkeys(repairs)),
+            {each.name: investigations.plots(each) for each in self.outline.investigations},
+            investigations.student_id,
+            investigations.typed_id,
+            investigations.all_ids,
+        )
 
     def _run(self, script: Script, keep_files: Callable[[Path], None] | None = None) -> Run:
         self.stage.sandbox.has_run_hidden_tests = True
@@ -91,6 +108,8 @@ class NotebookJudge:
                     self.investigations.read(run, step.investigation)
                 elif isinstance(step, Code):
                     self.tests.see(run, step)
+                    if step.investigation:  # it may draw, though no check below it needs it
+                        run.reach()
             for name in self.outline.keys:
                 self.exercises.try_at(run, name, at_end=True)
             for investigation in self.outline.investigations:

@@ -55,6 +55,8 @@ class Stage:
     folder: Folder
     left_out: dict[tuple[object, str], list[LeftOut]] = field(default_factory=dict)  # by cell
     unfinished: dict[object, Stopped] = field(default_factory=dict)  # test cells, by their origin
+    # An investigation's plots, by cell and the ids that made the data. Drawing is slow.
+    plots: dict[tuple[object, ...], list[str]] = field(default_factory=dict)
     started: float = field(default_factory=time.monotonic)
 
     @property
@@ -78,6 +80,7 @@ class Run:
     ) -> None:
         self.stage, self.script, self.limits = stage, script, stage.sandbox.limits
         self.reports: dict[Code, Report] = {}
+        self.latest = Report()  # of the last step that has been run
         self.answered: list[str] = []
         self.asked: list[str] = []  # each call that the oracle answered
         self.refused: list[str] = []  # and each that it could not
@@ -171,6 +174,7 @@ class Run:
     def _cell(self, worker: Worker, step: Code, answered: list[str]) -> None:
         left_out = self.stage.left_out.setdefault((step.origin, step.source), [])
         is_marked = bool(step.slot and step.slot.points is not None)
+        plot = (step.origin, *self.latest.drawn_for)
         number, line = 0, 0
         try:
             self._restart_clock(worker)
@@ -183,7 +187,7 @@ class Run:
                 protected=step.protected,
                 is_courses=not step.is_students,
                 output_limit=self.limits.output_kb * 1000 if step.slot else 0,
-                draw=is_marked or step.needs_drawing,
+                draw=is_marked or (bool(step.investigation) and plot not in self.stage.plots),
             )
             worker.send(request)
             expected: list[type[Progress | Report]] = [Progress, Report]
@@ -191,7 +195,11 @@ class Run:
             while isinstance(reply := self.receive(worker, expected, answered, asks), Progress):
                 number, line = reply.statement, reply.line
                 self._restart_clock(worker)
+            if step.investigation and reply.pictures and not reply.failures:
+                self.stage.plots.setdefault(plot, reply.pictures)
+            reply.pictures = self.stage.plots.get(plot, reply.pictures)
             self.reports.setdefault(step, reply)
+            self.latest = reply
         except Stopped as stopped:
             if step.test:
                 self.stage.unfinished[step.origin] = stopped
@@ -204,7 +212,7 @@ class Run:
         try:
             self._restart_clock(worker)
             worker.send(RunWaiting(answered))
-            self.receive(worker, [Report], answered, MAX_ASKS_IN_A_CELL)
+            self.latest = self.receive(worker, [Report], answered, MAX_ASKS_IN_A_CELL)
         except Stopped as stopped:
             self.stage.unfinished[CatchUp] = stopped
 

@@ -31,8 +31,7 @@ class Code:
     forgiving: bool = False
     guarded: tuple[str, ...] | None = ()  # tools that must not become values; None is all of them
     protected: tuple[str, ...] = ()  # names that keep their values
-    investigation: str = ""  # that the student's cell is part of
-    needs_drawing: bool = False  # for a marker, since the student saved no plot
+    investigation: str = ""  # that the student's cell is part of. Its plots are drawn
 
     @property
     def is_students(self) -> bool:
@@ -122,6 +121,7 @@ class Scripts:
         self.outline, self.work = outline, work
         self._helpers = helpers
         self._order = _with_missing_slots(work)
+        self.investigation_of = _investigations_by_cell(work)
         answers = "\n".join(map(work.answer, work.template.answers if outline.tests else ()))
         # A scratch cell cannot take over a helper of the tests, unless an answer uses that name.
         self._protected = tuple(sorted(outline.locked_helpers - syntax.words(answers)))
@@ -152,6 +152,16 @@ class Scripts:
             script.steps.append(step)
         script.steps.append(CatchUp())
         return self._finish(script)
+
+    def with_early_id(self, script: Script, student_id: str) -> Script:
+        """The script with an id entered right above each cell that makes data."""
+        first = {each.first for each in self.outline.investigations}
+        steps: list[Step] = []
+        for step in script.steps:
+            if isinstance(step, Code) and step.slot and step.slot.index in first:
+                steps.append(Code(f"{ID_NAME} = {student_id!r}", step.slot))
+            steps.append(step)
+        return replace(script, steps=steps)
 
     def _steps(self, forgiving: bool) -> Iterator[Step]:
         work, outline = self.work, self.outline
@@ -213,8 +223,12 @@ class Scripts:
 
     def _finish(self, script: Script) -> Script:
         self._move_checks_below_new_versions(script)
-        for investigation in self.outline.investigations:
-            self._mark_cells_of(investigation, script)
+        script.steps = [
+            replace(step, investigation=self.investigation_of[step.origin])
+            if isinstance(step, Code) and step.origin in self.investigation_of
+            else step
+            for step in script.steps
+        ]
         if self.outline.illustrations and not REACHES_NOTEBOOK.search(self._helpers):
             cells = [
                 (step.source, self.outline.illustrations.get(step.origin))  # type: ignore[arg-type]
@@ -227,17 +241,6 @@ class Scripts:
                 if not isinstance(step, Code) or sources[step]
             ]
         return script
-
-    def _mark_cells_of(self, investigation: Investigation, script: Script) -> None:
-        work, span = self.work, range(investigation.first, investigation.test + 1)
-        cells = [cell for index in span for cell in (*work.placed[index], *work.extras[index])]
-        is_drawn = any(cell.has_picture for cell in cells)
-        script.steps = [
-            replace(step, investigation=investigation.name, needs_drawing=not is_drawn)
-            if isinstance(step, Code) and step.origin in cells
-            else step
-            for step in script.steps
-        ]
 
     def _move_checks_below_new_versions(self, script: Script) -> None:
         """Move a check below a cell right under it that only defines its function again."""
@@ -256,6 +259,27 @@ class Scripts:
                     f"{check.exercise} was written again right below its check, and that "
                     "version was graded."
                 )
+
+
+def _investigations_by_cell(work: Work) -> dict[Cell, str]:
+    """The investigation that each code cell is part of, in the notebook's order.
+
+    One reaches from its data cell to the next item that is graded. A cell that the student put
+    further down belongs to it too, if it uses its data.
+    """
+    slots, found = work.template.slots, {}
+    for each in work.template.investigations:
+        later = [s for s in slots[each.test + 1 :] if s.grade_id not in ("", each.conclusion)]
+        end = later[0].index if later else len(slots)
+        data = syntax.variables(slots[each.first].released)
+        for slot in slots[each.first :]:
+            for cell in (*work.placed[slot.index], *work.extras[slot.index]):
+                is_added = not work.is_given(cell) and cell not in work.slot_of
+                if cell.kind != "code" or (slot.index > each.test and work.is_given(cell)):
+                    continue
+                if slot.index < end or (is_added and data & syntax.words(cell.source)):
+                    found[cell] = each.name
+    return {cell: found[cell] for cell in work.cells if cell in found}
 
 
 def _with_missing_slots(work: Work) -> list[tuple[Cell | None, Slot | None]]:
