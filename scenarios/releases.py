@@ -13,10 +13,12 @@ PARTS = """densitylib densitykit densityworker source solutions built nbgrader_c
 
 
 def first_release(folder):
-    """Unpack the first release from the repository's history."""
-    archive = subprocess.run(
-        ["git", "archive", FIRST_RELEASE], cwd=ROOT, capture_output=True, check=True
-    )
+    return checked_out(FIRST_RELEASE, folder)
+
+
+def checked_out(commit, folder):
+    """Unpack a commit from the repository's history, which no test may need."""
+    archive = subprocess.run(["git", "archive", commit], cwd=ROOT, capture_output=True, check=True)
     with tarfile.open(fileobj=io.BytesIO(archive.stdout)) as files:
         files.extractall(folder, filter="data")
     return folder

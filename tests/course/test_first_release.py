@@ -1,118 +1,39 @@
 """A course that the first release made, collected, graded and marked, opened by later ones."""
 
-import json
-import re
 import shutil
-import zipfile
 
 import nbformat
 import pytest
-from bs4 import BeautifulSoup
 
 from densitylib.course.folder import Course
 from densitylib.errors import UserError
 from densitylib.exercises.migration import FIRST_RELEASE, open_catalogue
-from densitylib.files import files_under, unzipped
+from densitylib.files import unzipped
 from densitylib.gradebook.digests import tests_digest as digest_of_tests
-from scenarios.courses import (
-    ROOT,
-    build,
-    cell_named,
-    edit_source,
-    read_csv,
-    replace_in,
-    run,
-    solved,
-)
-from scenarios.mixed_class import KDE, notebook_of
-from scenarios.releases import copy_of_this_release, first_release
+from scenarios.courses import build, cell_named, edit_source, replace_in, run
+from scenarios.releases import copy_of_this_release
+from scenarios.stored import points_in, read_returned, return_work, unpack
 
-GAUSSIAN, COIN = "03-gaussian-mle", "02-coin-mle"
-SCORE = r"[\d.]+ / [\d.]+|[✓✗]"
-STOCK = Course.open(ROOT)
-SETTINGS = f"""
-[deadlines]
-timezone = "Europe/Paris"
-percent_per_day = 10
-[deadlines.{KDE}]
-due = 2026-10-12
-handed_in.s1-11 = "2026-10-14 09:00"
-"""
-MARKING = f"""
-from nbgrader.api import Gradebook
-with Gradebook("sqlite:///gradebook.db", "density") as gradebook:
-    for notebook in gradebook.notebook_submissions("kde", "{KDE}")[1:]:
-        for grade in notebook.grades:
-            if grade.needs_manual_grade or grade.name == "test_kde_sample":
-                grade.manual_score, grade.needs_manual_grade = 3, False
-        notebook.comments[0].manual_comment = "See me."
-    gradebook.db.commit()
-"""
-pytestmark = [
-    pytest.mark.slow,
-    pytest.mark.skipif(not (ROOT / ".git").exists(), reason="this is not a git checkout"),
-]
+COIN, GAUSSIAN, KDE = "02-coin-mle", "03-gaussian-mle", "05-kde"
+OVERRULING = "marker's adjustment|automatic score"  # which only later releases explain
+pytestmark = pytest.mark.slow
 
 
 def returned(root, **environment):
-    """All that goes back to students."""
-    for assignment in (KDE, GAUSSIAN):
-        run(root, "densitylib", "feedback", assignment, **environment)
-    run(root, "densitylib", "export", "--to", "grades.csv", **environment)
-    pages = {name: words_of(path) for name, path in files_under(root / "feedback").items()}
-    rows = [row for row in read_csv(root / "grades.csv") if row["assignment"] in (KDE, GAUSSIAN)]
-    return pages | {"grades.csv": rows}
-
-
-def words_of(path):
-    """All that a page says, and its scores and ticks alone. Releases differ in their markup."""
-    page = BeautifulSoup(path.read_text(), "html.parser").main
-    for formula in page("math"):
-        formula.clear()
-    for row in page("tr"):  # later releases also say how a mark was overruled
-        if re.search("marker's adjustment|automatic score", row.text):
-            row.decompose()
-    scores = [part.text.strip() for part in page.select(".total, .number, .good, .bad")]
-    return "".join(page.text.split()), [s for text in scores for s in re.findall(SCORE, text)]
-
-
-def points_in(returned):
-    """Grading again may improve the words of a hint, but must leave every score as it was."""
-    return returned | {name: page[1] for name, page in returned.items() if name.endswith(".html")}
+    return return_work(root, KDE, GAUSSIAN, without=OVERRULING, **environment)
 
 
 @pytest.fixture(scope="module")
 def term(tmp_path_factory):
-    top = tmp_path_factory.mktemp("first")
-    old, root = {"PYTHONPATH": str(first_release(top / "release"))}, top / "my course"
-    run(top, "densitylib", "init", root, **old)
-    replace_in(
-        root / "exercises/coin.py",
-        '"mixed flips",\n            7,',
-        '"mixed flips",\n            9,',
-    )
-    replace_in(root / f"source/{COIN}/coin-mle.ipynb", '"# 2. ', '"# Our own title: ')
-    (root / "course.toml").write_text(SETTINGS)
-    run(root, "densitylib", "build", COIN, GAUSSIAN, KDE, **old)
-    lesson = STOCK.assignment(KDE).lessons[0]
-    classes = {KDE: [notebook_of(lesson, n) for n in range(8)], GAUSSIAN: [solved(STOCK, GAUSSIAN)]}
-    for assignment, notebooks in classes.items():
-        with zipfile.ZipFile(top / "download.zip", "w") as download:
-            for n, notebook in enumerate(notebooks):
-                download.writestr(f"s{n}_1{n}_50{n}_work.ipynb", json.dumps(notebook))
-        run(root, "densitylib", "collect", assignment, top / "download.zip", **old)
-        run(root, "densitylib", "grade", assignment, **old)
-    (top / "marking.py").write_text(MARKING)
-    run(root, "marking", PYTHONPATH=str(top))
-    assert not (root / "reference").exists() and not (root / "built").exists()
-    return root, returned(root, **old)
+    """The course, and what the first release gave back to its students."""
+    top = unpack("7ad8660", tmp_path_factory.mktemp("first"))
+    assert not (top / "course/reference").exists() and not (top / "course/built").exists()
+    return top / "course", read_returned(top / "returned/stored", KDE, GAUSSIAN, without=OVERRULING)
 
 
 @pytest.fixture
 def root(term, tmp_path):
-    return shutil.copytree(
-        term[0], tmp_path / "my course", ignore=shutil.ignore_patterns("feedback")
-    )
+    return shutil.copytree(term[0], tmp_path / "my course")
 
 
 def test_export_feedback_and_regrade_are_the_same_before_and_after_an_upgrade(term, root):

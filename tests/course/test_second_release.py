@@ -1,0 +1,84 @@
+"""A course that 71d6b58 left in mid-marking, opened only as its instructor would.
+
+scenarios/stored/made_by_71d6b58.py says what is particular about each student.
+"""
+
+import shutil
+
+import pytest
+from bs4 import BeautifulSoup
+
+from scenarios.courses import run
+from scenarios.marking import marking_server, open_page, press
+from scenarios.stored import points_in, read_returned, return_work, unpack
+
+HW = "hw1"
+pytestmark = pytest.mark.slow
+
+
+@pytest.fixture(scope="module")
+def stored(tmp_path_factory):
+    return unpack("71d6b58", tmp_path_factory.mktemp("second"))
+
+
+@pytest.fixture
+def root(stored, tmp_path):
+    return shutil.copytree(stored / "course", tmp_path / "my course")
+
+
+@pytest.fixture(scope="module")
+def expected(stored):
+    """What 71d6b58 gave back to students: as the course is stored, and after each next step."""
+    return {stage.name: read_returned(stage, HW) for stage in stored.glob("returned/*")}
+
+
+def merge(root, stored):
+    return run(root, "densitylib", "mark", HW, "--merge", *sorted(stored.glob("marks/*"))).stdout
+
+
+def uploads(root):
+    paths = [*root.glob("submitted/**/*.ipynb"), *root.glob("attempts/**/*.ipynb")]
+    return {path.read_bytes() for path in paths}
+
+
+def test_export_and_feedback_are_the_same_through_a_merge_and_a_grade(root, stored, expected):
+    assert return_work(root, HW) == expected["stored"] != expected["merged"]
+    assert "Took in 16 marks: 8 from first, 8 from second" in merge(root, stored)
+    assert return_work(root, HW) == expected["merged"]
+    assert "Took in 0 marks" in merge(root, stored)
+    run(root, "densitylib", "grade", HW)
+    assert points_in(return_work(root, HW)) == points_in(expected["graded and merged"])
+
+
+def test_marks_outlast_a_build_and_a_regrade_and_the_files_still_merge(root, stored, expected):
+    assert "set-aside" not in run(root, "densitylib", "build", HW).stdout
+    run(root, "densitylib", "grade", HW, "--force")
+    assert points_in(return_work(root, HW)) == points_in(expected["graded"])
+    merge(root, stored)
+    assert points_in(returned := return_work(root, HW)) == points_in(expected["graded and merged"])
+    for comment in ("Comeandtalk", "Onlythedenominator", "Showtheworking", "fromthefirstmarker"):
+        assert comment in str(returned)
+    assert "Isthiscopied" not in str(returned)
+
+
+def test_the_last_download_is_known_and_every_attempt_and_flag_is_kept(root, stored, expected):
+    run(root, "densitylib", "collect", HW, stored / "submissions.zip")
+    assert return_work(root, HW) == expected["stored"]
+    assert len(uploads(root)) == 14 and uploads(root) >= uploads(stored / "course")
+    run(root, "densitylib", "report", HW)
+    (report,) = root.glob("reports/*.html")
+    flagged = BeautifulSoup(report.read_text(), "html.parser").find(id="flagged").text
+    assert [n for n in range(10) if f"s{n}-1{n}" in flagged] == [2, 3]
+
+
+@pytest.mark.browser
+def test_the_instructor_can_still_read_what_was_written_with_each_flag(root, page):
+    notes = {}
+    with marking_server(root, assignment=HW) as (url, _):
+        open_page(page, url)
+        for _ in range(2):
+            card = press(page, "g")
+            notes[card] = page.locator("textarea, input").evaluate_all(
+                "all => all.map(e => e.value)"
+            )
+    assert len(notes) == 2 and "Is this copied?" in str(notes) and "Come and talk" in str(notes)
