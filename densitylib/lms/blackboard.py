@@ -9,7 +9,7 @@ from densitylib.course.assignment import Assignment
 from densitylib.errors import UserError
 from densitylib.lms.archives import PackedFile
 from densitylib.lms.names import folded
-from densitylib.lms.sheets import GradeColumn, Header, Sheet
+from densitylib.lms.sheets import GradeColumn, Header, Sheet, whole
 from densitylib.lms.system import PAGE, Attempt, System
 
 FILE_NAME = re.compile(
@@ -30,7 +30,7 @@ class Blackboard(System):
     name = "Blackboard"
     sheet_description = "a Blackboard download (Username)"
     file_name = FILE_NAME
-    telltale = re.compile(r"_.+_\d{4}(?:-\d\d){5}")
+    telltale = re.compile(r"_attempt_\d{4}-|_[^\d_]+_\d{4}(?:-\d\d){5}")
     receipts = (RECEIPT,)
     key_is_user_id = True
     key_is_login = True
@@ -95,7 +95,7 @@ class Blackboard(System):
         number = header.find("Student ID", otherwise=3 if is_translated else None)
         get = header.table.get
         rows = [
-            header.row(i, get(i, user), f"{get(i, last)}, {get(i, first)}", user, number)
+            header.row(i, whole(get(i, user)), f"{get(i, last)}, {get(i, first)}", user, number)
             for i in header.body
             if get(i, user)
         ]

@@ -13,7 +13,7 @@ from densitylib.lms.canvas_files import FILE_NAME, Upload, read_uploads
 from densitylib.lms.canvas_versions import Versions
 from densitylib.lms.names import folded
 from densitylib.lms.plain_folder import PlainFolder
-from densitylib.lms.sheets import GradeColumn, Header, Sheet, StudentRow
+from densitylib.lms.sheets import GradeColumn, Header, Sheet, StudentRow, whole
 from densitylib.lms.system import Attempt, System, name_and_key
 
 COLUMN = re.compile(r"(?P<title>.*?) ?\((?P<id>\d+)\)")
@@ -87,6 +87,8 @@ class Canvas(System):
             for i in header.body
             if _id(get(i, user)).isdecimal() or (get(i, names[0]) and get(i, logins[0]))
         ]
+        if not possible and rows and rows[0].index - 1 > header.index:
+            possible = [rows[0].index - 1]  # under any name, it is just above the students
         columns = [
             GradeColumn(
                 c, cell, found["title"], found["id"], frozenset(get(i, c) for i in possible)
@@ -131,7 +133,6 @@ def _groups(header: Header, member: int) -> Sheet | None:
 
 
 def _id(cell: str) -> str:
-    """An id that a spreadsheet may have saved as 101.0."""
     if re.fullmatch(r"\d[.,]?\d*[eE]\+\d+", cell):
         raise UserError(f"The id {cell} has lost digits. Use the sheet as Canvas wrote it.")
-    return re.sub(r"^(\d+)[.,]0{1,2}$", r"\1", cell)
+    return whole(cell)

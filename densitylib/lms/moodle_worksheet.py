@@ -23,17 +23,25 @@ from densitylib.numbers import readings
 PARTICIPANT = re.compile(r"(?P<word>\D+?) ?(?P<number>\d+)")
 IN_ENGLISH = "Set your language in Moodle to English, and download the worksheet again."
 
-# Moodle's words in the languages of `times.LANGUAGES`, where place and shape do not settle it.
+# Moodle's words in the languages of `times.LANGUAGES`, which hold even if a column has been moved.
 STATUS = ("Status", "Statut", "Estado", "Estatus", "Stato", "Durum")
 GROUP = ("Group", "Gruppe", "Groupe", "Grupo", "Gruppo", "Groep", "Grupp", "Grup")
+# French's "Date limite" is left out, as it used to be the cut-off.
 DUE = (
-    *("Fälligkeitsdatum", "Date limite", "Fecha de entrega", "Data de entrega", "Termine consegne"),
-    *("Data limite para submeter trabalhos", "Uiterste inleverdatum", "Förfallodatum"),
-    "Son teslim tarihi",
+    *("Due date", "Fälligkeitsdatum", "Date de remise", "Fecha de entrega", "Data de entrega"),
+    *("Data limite para submeter trabalhos", "Termine consegne", "Uiterste inleverdatum"),
+    *("Förfallodatum", "Son teslim tarihi"),
 )
-DRAFT = re.compile(
-    r"(?i)(draft|entwurf|brouillon|borrador|rascunho|trabalho em curso|bozza|concept|utkast"
-    r"|kladde|taslak)\b"
+SUBMITTED = (
+    *("Last modified (submission)", "Zuletzt geändert (Abgabe)", "Última modificación (entrega)"),
+    *("Dernière modification (travail remis)", "Última atualização (submissão)"),
+    *("Última modificação (envio)", "Ultima modifica (consegna)", "Laatst gewijzigd (inzending)"),
+    *("Senast modifierat (inlämning)", "Son düzenleme (gönderim)"),
+)
+COMMENTS = (
+    *("Feedback comments", "Feedback als Kommentar", "Feedback par commentaires", "Commenti"),
+    *("Comentarios de retroalimentación", "Comentários de feedback", "Feedback tekstvak"),
+    *("Återkopplingskommentarer", "Geri bildirim yorumları"),
 )
 YES = {"yes", "true", "ja", "oui", "sí", "sim", "sì", "evet"}
 NO = {"no", "false", "nein", "non", "não", "nee", "nej", "nei", "hayır"}
@@ -74,9 +82,7 @@ class _Worksheet:
         due, group = self._due(status), self._group(status)
         logins = self._logins([c for c in personal if c not in (name, due, group)])
         times = self._times_after(self.grade)
-        submitted = find(
-            "Last modified (submission)", otherwise=times[0] if len(times) > 1 else None
-        )
+        submitted = find(*SUBMITTED, otherwise=times[0] if len(times) > 1 else None)
         unlocked = find("Grade can be changed", otherwise=self._unlocked(times))
         after_times = times[-1] + 1 if times and any(self.header.cells[times[-1] + 1 :]) else None
         rows = []
@@ -94,7 +100,7 @@ class _Worksheet:
             self.header.table,
             rows,
             self.grades,
-            find("Feedback comments", otherwise=after_times),
+            find(*COMMENTS, otherwise=after_times),
             stops_collect=self._doubt_about_times(rows, submitted),
             stops_export=self._doubt_about_locks(unlocked),
         )
@@ -145,22 +151,20 @@ class _Worksheet:
 
     def _due(self, status: int | None) -> int | None:
         find = self.header.find
-        if (named := find("Due date")) is not None:
+        if (named := find(*DUE)) is not None:
             return named
-        # The three dates come first, as some languages have given one's name to another.
-        if status is not None and status + 3 < self.grade:
-            three = range(status + 1, status + 4)
-            if all(self._all(c, _is_date) for c in three) and any(map(self._is_filled, three)):
-                return three[1]
-        known = find("Allow submissions from"), find("Cut-off date"), find(*GROUP)
+        others = find("Allow submissions from"), find("Cut-off date"), find(*GROUP)
         later = range((status or self.first) + 1, self.grade)
-        dated = [c for c in later if c not in known and self._holds_dates(c)]
-        if dated and find(*DUE) not in dated:
-            raise UserError(
-                f"It is unclear whether the worksheet's column {self._titles(dated)} has each "
-                f"student's due date. Use the worksheet with all of its columns. {IN_ENGLISH}"
-            )
-        return find(*DUE)
+        if not (dated := [c for c in later if c not in others and self._holds_dates(c)]):
+            return None
+        three = later[:3]  # the opening date, the due date and the cut-off
+        fit = [c for c in three if self._all(c, _is_date)]
+        if len(fit) == 3 and set(dated) <= set(fit):
+            return three[1]
+        raise UserError(
+            f"It is unclear whether the worksheet's column {self._titles(dated)} has each "
+            f"student's due date. Leave its columns as Moodle wrote them. {IN_ENGLISH}"
+        )
 
     def _group(self, status: int | None) -> int | None:
         """Where there are no groups this may be the marker, for whom no download is named."""
@@ -193,20 +197,25 @@ class _Worksheet:
         ]
 
     def _unlocked(self, times: list[int]) -> int | None:
-        return times[0] - 1 if times and times[0] - 1 > self.grade + 1 else None
+        later = range(self.grade + 2, len(self.values))
+        answers = [c for c in later if set(map(folded, self.values[c])) <= YES | NO]
+        before_times = [c - 1 for c in times[:1] if c - 1 in later]
+        return next(iter(answers + before_times), None)
 
     def _with_status(self, row: StudentRow, column: int | None) -> StudentRow:
         """Of a status's parts, an extension has a date and lateness has one or two numbers."""
-        status = self.header.table.get(row.index, column)
+        parts = self.header.table.get(row.index, column).split(" - ")
         dates, is_late = [row.due], False
-        for place, part in enumerate(status.split(" - ")):
+        for place, part in enumerate(parts):
             numbers = re.findall(r"\d+", part)
             if len(numbers) > 2 or LIKE_A_DATE.search(part) or "extension" in part.lower():
                 dates.append(self._date(row.index, column, part))
             elif (place and numbers) or re.search(r"(?i)\blate\b", part):
                 is_late = True
         due = max(filter(None, dates), default=None)
-        return replace(row, due=due, is_late=is_late, is_draft=bool(DRAFT.match(status)))
+        # Of the first parts, only "Draft (not submitted)" has brackets, in any language.
+        is_draft = bool(re.search(r"(?i)^draft|[(\uff08]", parts[0]))
+        return replace(row, due=due, is_late=is_late, is_draft=is_draft)
 
     def _date(self, row: int, column: int | None, text: str) -> datetime | None:
         date = read_time(text.rstrip(" -"))
@@ -231,7 +240,7 @@ class _Worksheet:
         if submitted is None and dated:
             return (
                 f"It is unclear whether the worksheet's column {self._titles(dated)} has the time "
-                f"of handing in. Use the worksheet with all of its columns. {IN_ENGLISH}"
+                f"of handing in. Leave its columns as Moodle wrote them. {IN_ENGLISH}"
             )
         return ""
 

@@ -76,6 +76,11 @@ class Header:
         cells = self.table.rows[index]
         if any(cells[len(self.cells) :]):
             raise UserError(f"Row {index + 1} of the sheet has more cells than its header.")
-        known_as = tuple(filter(None, (self.table.get(index, column) for column in logins)))
+        known_as = tuple(filter(None, (whole(self.table.get(index, column)) for column in logins)))
         email = next(filter(EMAIL.fullmatch, known_as), "")
         return StudentRow(index, key, name, email, known_as)
+
+
+def whole(cell: str) -> str:
+    """An id that a spreadsheet may have saved as 101.0."""
+    return re.sub(r"^(\d+)[.,]0{1,2}$", r"\1", cell)

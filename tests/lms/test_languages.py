@@ -141,8 +141,11 @@ def test_columns_are_found_by_their_place(titles, optional, absent):
     assert one.logins == tuple(logins[role] for role in logins if role not in without)
 
 
-def test_the_due_date_is_the_second_of_three_whatever_they_are_called():
-    titles = GERMAN | {"due": "Date de remise", "closes": "Date limite"}
+@pytest.mark.parametrize(
+    ("due", "closes"), [("Date de remise", "Date limite"), ("Date limite", "Date butoir")]
+)
+def test_a_name_that_moodle_has_given_to_two_dates_misleads_nobody(due, closes):
+    titles = GERMAN | {"due": due, "closes": closes}
     text = worksheet({"closes": spelt(EXTENDED)}, titles=titles)
     assert read_sheet(saved(text))[1].rows[0].due == DUE
 
@@ -150,6 +153,16 @@ def test_the_due_date_is_the_second_of_three_whatever_they_are_called():
 def test_a_due_date_without_its_neighbours_is_known_by_name():
     text = worksheet({}, without=("opens", "closes"))
     assert read_sheet(saved(text))[1].rows[0].due == DUE
+
+
+def test_a_moved_column_is_known_by_name():
+    moved = ("unlocked", "submitted", "comments")
+    titles = {role: GERMAN[role] for role in sorted(GERMAN, key=moved.__contains__)}
+    _, sheet = read_sheet(
+        saved(worksheet({"graded": spelt(DUE), "unlocked": "Nein"}, titles=titles))
+    )
+    assert (sheet.rows[0].submitted, sheet.rows[0].is_locked) == (LATE, True)
+    assert sheet.table.get(0, sheet.comments) == GERMAN["comments"]
 
 
 def test_a_worksheet_with_a_scale_gives_its_times():
@@ -163,6 +176,7 @@ def test_a_worksheet_with_a_scale_gives_its_times():
     ("text", "column"),
     [
         (worksheet({"due": spelt(DUE, "pl")}), "Fälligkeitsdatum"),
+        (worksheet({"closes": spelt(LATE)}, titles=REWORDED, without=("opens",)), REWORDED["due"]),
         (worksheet({"due": "10/12/26 23:59"}), "Fälligkeitsdatum"),
         (worksheet({"due": "46307,99"}, titles=REWORDED), REWORDED["due"]),
         (worksheet({"due": "nächste Woche"}, {}), "Fälligkeitsdatum"),
@@ -293,7 +307,8 @@ def test_blackboards_receipt_is_read_in_another_language(course):
         f"OrgDefinedId,{COIN} Points Grade <Numeriek MaxAantalPunten:10 Gewicht:5>,"
         "End-of-Line Indicator\n#900,{},#\n",
         f"Achternaam,Voornaam,Gebruikersnaam,Student-ID,{COIN} [Totaal: 10 Score] |5\n"
-        "Two,Bo,bo,900,{}\n",
+        "Two,Bo,bo,900.0,{}\n",
+        f"Student,ID,SIS User ID,{COIN} (5)\n,,,Manuell\nMögliche Punkte,,,10\nBo,7,900,{{}}\n",
     ],
 )
 def test_other_systems_translated_headers_are_read(course, sheet):
