@@ -38,5 +38,6 @@ def _png(figure: Figure) -> str:
         raise ValueError("a notebook does not show an empty figure")
     for text in figure.findobj(Text):
         text.set_text(without_ids(text.get_text(), ids_drawn_for[-1:]))
-    figure.savefig(picture := io.BytesIO(), format="png", dpi=72, bbox_inches="tight")
+    box = None if figure.get_layout_engine() else "tight"  # so that no label is cut off
+    figure.savefig(picture := io.BytesIO(), format="png", dpi=72, bbox_inches=box)
     return base64.b64encode(picture.getvalue()).decode()

@@ -24,6 +24,7 @@ from densitylib.grading.sandbox.shared import open_sandbox
 from densitylib.pages import pictures
 from densitylib.pages.feedback import write_feedback
 from densitylib.pages.feedback_notebook import feedback_notebook
+from densityworker.messages import Report
 from scenarios.accidents import drop_ids, strip_metadata
 from scenarios.courses import (
     ROOT,
@@ -249,7 +250,7 @@ def test_the_id_is_the_one_that_made_the_data(lessons, judge, in_its_cell, at_th
     notebook.cells.append(v4.new_code_cell(at_the_end, outputs=printed))
     items, folder, result = judge(notebook)
     assert items["test_trout"].points == items["test_trout"].max_points
-    assert result.entered_id == judged_for
+    assert result.entered_id == judged_for and len(plots_in(items, folder)) == 1
     for cell in pictures.marked_cells(folder, "pond"):
         shown = [cell["source"], *(output.get("text", "") for output in cell.get("outputs", ()))]
         assert "123" not in "".join(shown)
@@ -274,6 +275,11 @@ def test_numbers_that_fit_only_a_later_id_go_to_a_person(lessons, judge):
     assert judge(notebook)[0]["test_trout"].points == 0
     notebook.cells.append(v4.new_code_cell('student_id = "second"'))
     assert "entered after the data" in judge(notebook)[0]["test_trout"].review
+
+
+def test_whatever_a_reply_claims_the_oracle_gets_a_few_plain_ids():
+    reply = Report(student_id="x" * 101, drawn_for=[*"abcdef", " A B", "\0"])
+    assert (reply.student_id, reply.drawn_for) == ("", ["f", "ab"])
 
 
 def test_an_id_that_a_run_works_out_is_never_quoted(lessons, judge):

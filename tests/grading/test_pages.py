@@ -47,6 +47,7 @@ def submission(course):
     cell_named(notebook, QUESTION).attachments = {"a.png": {"image/png": f'" onerror="{HIT}'}}
     png = {"image/png": base64.b64encode(picture.getvalue()).decode()}
     cell_named(notebook, QUESTION).attachments["my working.png"] = png
+    cell_named(notebook, QUESTION).source += f"\n![colab](data:image/png;base64,{png['image/png']})"
     outputs = [
         png,
         {"text/html": f"<script>{HIT}</script>"},
@@ -89,8 +90,8 @@ def test_formgrader_grades_shows_plots_saves_a_mark_and_runs_no_script(course, p
         with course.gradebook() as gradebook:
             notebook = gradebook.find_submission_notebook("coin-mle", ASSIGNMENT, "student").id
         page.goto(f"{formgrader}/submissions/{notebook}/", wait_until="networkidle")
-        pictures = page.locator(".output_png img, img[alt=pasted], img[alt=beside]")
-        assert pictures.evaluate_all("all => all.map(i => i.naturalWidth)") == [123] * 3
+        pictures = page.locator(".output_png img, img[alt=pasted], img[alt=beside], img[alt=colab]")
+        assert pictures.evaluate_all("all => all.map(i => i.naturalWidth)") == [123] * 4
         expect(page.get_by_text("Mark scheme.").first).to_be_visible()
         with page.expect_response(lambda response: response.request.method == "PUT"):
             page.locator(f"input#{QUESTION}").fill("3")
@@ -121,7 +122,7 @@ def test_feedback_reads_offline_on_a_phone_and_gives_nothing_away(course, page):
     ):
         assert words in text
     assert len(requests) == 1
-    assert page.locator("img").evaluate_all("all => all.map(i => i.naturalWidth)") == [123]
+    assert page.locator("img").evaluate_all("all => all.map(i => i.naturalWidth)") == [123] * 2
     assert page.locator("script, [onerror], [href^='javascript:']").count() == 0
     assert page.locator(".answer math mfrac").first.bounding_box()["height"] > 10
     assert page.evaluate("document.documentElement.scrollWidth") <= 360

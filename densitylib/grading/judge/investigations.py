@@ -93,7 +93,7 @@ class InvestigationJudge:
 
     def late_id(self, run: Run) -> str:
         """The id that a run ended with, if some data cell had to do without one."""
-        is_lacking = any(not _id_in_data_cell(run, each) for each in self.wrong)
+        is_lacking = any(not _id_in_data_cell(run, each) for each in self.investigations)
         return run.latest.student_id if is_lacking else ""
 
     def read(self, run: Run, investigation: Investigation, asked_before: int = 0) -> None:
