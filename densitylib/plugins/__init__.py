@@ -1,5 +1,6 @@
 """Plug-ins that make nbgrader's own commands and buttons do what densitylib's do."""
 
+import sys
 from pathlib import Path
 
 from traitlets.config import Config
@@ -10,7 +11,10 @@ def configure(c: Config, config_file: str) -> None:
 
     Classes are named as strings, so that a command imports only those that it uses.
     """
-    c.CourseDirectory.root = str(Path(config_file).resolve().parent)
+    root = Path(config_file).resolve().parent
+    c.CourseDirectory.root = str(root)
+    if {"?", "%"} & set(str(root)) and "db_url" not in c.CourseDirectory:
+        _keep_gradebook_inside(c, root)
     c.CourseDirectory.solution_directory = "solutions"
     c.GenerateAssignment.preprocessors = [
         "densitylib.plugins.generate.PrepareRelease",
@@ -28,3 +32,13 @@ def configure(c: Config, config_file: str) -> None:
     c.GenerateFeedback.exporter_class = "densitylib.plugins.feedback.FeedbackPage"
     c.GenerateFeedback.preprocessors = []
     c.ExportApp.plugin_class = "densitylib.plugins.export.GradesExport"
+
+
+def _keep_gradebook_inside(c: Config, root: Path) -> None:
+    """This cannot wait until the gradebook is opened, since nbgrader's commands open it too."""
+    from densitylib.gradebook.relocation import GRADEBOOK, bring_in
+    from densitylib.plugins.internals.addressing import gradebook_url
+
+    c.CourseDirectory.db_url = gradebook_url(root / GRADEBOOK)
+    for note in bring_in(root):
+        print(note, file=sys.stderr)
