@@ -1,5 +1,6 @@
 """The commands that come before students start work."""
 
+import re
 from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -93,8 +94,10 @@ def handout(
     from densitylib.course.building.handout import write_handout
 
     course = open_course()
-    write_handout(course, assignment, to)
-    print(f"Wrote {to}.")
+    packed = write_handout(course, assignment, to)
+    print(f"Wrote {to}, which holds:")
+    for name in dict.fromkeys(re.sub(r"^densitykit/.*", "densitykit/", name) for name in packed):
+        print(f"  {name}")
 
 
 @app.command(rich_help_panel="Lecture")

@@ -1,5 +1,6 @@
 """An assignment as it is handed out and graded."""
 
+import copy
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -47,6 +48,14 @@ class Lesson:
             for c in cells
             if grade_id(c) or c.cell_type == "markdown"
         } - {prose_identity("")}
+
+    def for_nbgrader(self) -> NotebookNode:
+        """A copy without the answers' mark-scheme regions, which nbgrader takes in tasks alone."""
+        notebook = copy.deepcopy(self.notebook)
+        for cell in notebook.cells:
+            if role_of(cell) == "answer":
+                cell.source = self.markers.without_scheme(cell.source)
+        return notebook
 
     def points(self, *roles: str) -> list[float]:
         """The points of each graded cell that has one of these roles."""

@@ -29,6 +29,10 @@ gradebook.db*
 __pycache__/
 .venv/
 """
+GITATTRIBUTES = """\
+# A test may depend on a data file's very bytes, so git must not change line endings.
+* -text
+"""
 
 
 def create(root: Path) -> None:
@@ -42,3 +46,5 @@ def create(root: Path) -> None:
         write_whole(root / name, content)
     with (root / ".gitignore").open("a", encoding="utf-8") as gitignore:
         gitignore.write(GITIGNORE)
+    with (root / ".gitattributes").open("a", encoding="utf-8") as gitattributes:
+        gitattributes.write(GITATTRIBUTES)

@@ -17,6 +17,7 @@ from densitylib.course.markers import Markers
 from densitylib.errors import UserError
 from densitylib.exercises.keys import AnswerKey, KeyedGroup
 from densitylib.files import file_digest, write_whole
+from densitylib.line_endings import as_recorded
 
 FORMAT = 1
 KEY = "key.json"
@@ -55,9 +56,13 @@ def load(folder: Path) -> Assignment:
         stored = codec.loads((folder / KEY).read_bytes())
         if stored["format"] > FORMAT:
             raise UserError(f"A newer densitylib built {folder.name}. Upgrade densitylib.")
-        files = {name: folder / "files" / name for name in stored["files"]}
-        if {name: file_digest(path) for name, path in files.items()} != stored["files"]:
-            raise UserError(f"A file in {folder / 'files'} has been changed. {advice}")
+        files = {
+            name: path
+            for name, recorded in stored["files"].items()
+            if (path := as_recorded(folder / "files" / name, recorded))
+        }
+        if files.keys() != stored["files"].keys():
+            raise UserError(f"A file in {folder / 'files'} is changed or missing. {advice}")
         lessons = tuple(map(_lesson, stored["lessons"]))
         return Assignment(folder.name, lessons, files, tuple(stored["editable"]))
     except (ValueError, KeyError, TypeError, FileNotFoundError) as error:

@@ -101,7 +101,13 @@ class Markers:
         released, regions = self.solution_region.subn(
             lambda found: "\n".join(found[1] + line for line in stub.split("\n")), source
         )
-        return released if regions else stub
+        return self.without_scheme(released) if regions else stub
+
+    def released(self, cell: NotebookNode) -> str:
+        """Any cell's text as students receive it."""
+        if role_of(cell) == "answer":
+            return self.with_stubs(cell.source, cell.cell_type)
+        return self.without_secrets(cell.source)
 
     def solutions(self, source: str) -> Iterator[str]:
         return (found[2] for found in self.solution_region.finditer(source))
@@ -110,10 +116,11 @@ class Markers:
         return (found[2] for found in _region(self.begin_scheme, self.end_scheme).finditer(source))
 
     def without_secrets(self, source: str) -> str:
-        """A cell's text without its hidden tests or a task's mark scheme."""
-        for pair in ((self.begin_tests, self.end_tests), (self.begin_scheme, self.end_scheme)):
-            source = re.sub(rf"\n?{_region(*pair).pattern}", "", source, flags=re.M | re.S)
-        return source
+        """A cell's text without its hidden tests or its mark-scheme region."""
+        return self.without_scheme(_without(self.begin_tests, self.end_tests, source))
+
+    def without_scheme(self, source: str) -> str:
+        return _without(self.begin_scheme, self.end_scheme, source)
 
     def without_delimiters(self, source: str) -> str:
         """A cell's text with its solution kept, and the lines that mark it removed."""
@@ -125,6 +132,10 @@ class Markers:
 def _region(begin: str, end: str) -> re.Pattern[str]:
     opening = rf"^([ \t]*)[^\n]*{re.escape(begin)}[^\n]*\n"
     return re.compile(rf"{opening}(.*?)^[^\n]*{re.escape(end)}[^\n]*", re.M | re.S)
+
+
+def _without(begin: str, end: str, source: str) -> str:
+    return re.sub(rf"\n?{_region(begin, end).pattern}", "", source, flags=re.M | re.S)
 
 
 DEFAULT_MARKERS = Markers.from_config(Config())

@@ -1,5 +1,6 @@
 """The cells of an assignment that a person marks, with their model answers and rubrics."""
 
+import inspect
 import re
 import textwrap
 from collections.abc import Iterator
@@ -17,6 +18,12 @@ LIST_ITEM = re.compile(r"^(?:[-*+]|\d+[.)]) +(.+(?:\n +(?![-*+] |\d+[.)] )\S.*)*
 WORTH = (
     re.compile(rf"\**{POINTS}[*:.,]* *(?P<text>.+)", re.I),
     re.compile(rf"(?P<text>.+?) *(?=[(\[]){POINTS}\.?", re.I),
+)
+# Where code can hold prose: a run of comment lines, or a string in triple quotes.
+REMARK = re.compile(
+    r"""^(?P<comments>[ \t]*#.*(?:\n+[ \t]*#.*)*)|"""
+    r"""[rR]?(?P<quotes>"{3}|'{3})(?P<string>(?s:.*?))(?P=quotes)""",
+    re.M,
 )
 
 
@@ -78,6 +85,20 @@ def rescaled(answer: str, factor: float) -> str:
     return answer[:start] + scheme
 
 
+def split_off_scheme(code: str) -> tuple[str, str]:
+    """Code without the list under a Mark scheme heading in its remarks, and that list."""
+    for remark in REMARK.finditer(code):
+        prose = _uncommented(remark["comments"]) if remark["comments"] else remark["string"]
+        before, *after = SCHEME_HEADING.split(inspect.cleandoc(prose), 1)
+        if after and read_scheme(scheme := inspect.cleandoc(after[0]))[0]:
+            return code[: remark.start()] + code[remark.end() :], f"{before}\n{scheme}"
+    return code, ""
+
+
+def _uncommented(text: str) -> str:
+    return textwrap.dedent(re.sub(r"^[ \t]*#+", "", text, flags=re.M))
+
+
 def _questions(lesson: Lesson) -> Iterator[MarkedQuestion]:
     markers = lesson.markers
     for cell in lesson.notebook.cells:
@@ -88,6 +109,13 @@ def _questions(lesson: Lesson) -> Iterator[MarkedQuestion]:
         source = markers.without_secrets(cell.source)
         region = markers.solution_region.search(source)
         label = source[: region.start()].strip() if region and cell.cell_type != "code" else ""
+        if cell.cell_type == "code":
+            scheme = textwrap.dedent(SCHEME_HEADING.sub("", _uncommented(scheme), 1))
+            for solution in (
+                (list(markers.solutions(source)) or [source]) if role == "answer" else ()
+            ):
+                code, listed = split_off_scheme(solution)
+                source, scheme = source.replace(solution, code), f"{scheme}\n{listed}"
         if role == "task":
             model = ""
         elif cell.cell_type == "code":

@@ -173,6 +173,8 @@ class Settings(Section):
     deadlines: Deadlines = Deadlines.model_validate({})
     students: Students = Students()
     gradescope: Gradescope = Gradescope()
+    # By assignment: files to hand out although its notebooks do not use them.
+    handouts: dict[str, Annotated[list[str], _must_be('a list like ["notes.pdf"]')]] = {}
 
 
 def parse_settings(content: bytes) -> Settings:

@@ -1,6 +1,7 @@
 """Fingerprints of a submission and of the tests, to tell what needs grading again."""
 
 import hashlib
+import itertools
 import json
 from pathlib import Path
 
@@ -8,18 +9,28 @@ from densitykit.checking import codec
 from densitylib import __version__
 from densitylib.course.assignment import Assignment
 from densitylib.course.settings import Limits
-from densitylib.files import file_digest
+from densitylib.files import digest, file_digest
 from densitylib.grading.intake.files import submitted_files
+from densitylib.line_endings import forms
+
+MAX_COMBINATIONS = 4096  # of line endings, over the files of one submission
 
 
-def files_digest(folder: Path) -> str:
-    digest = hashlib.sha256()
+def files_digest(folder: Path, known: str | None = None) -> str:
+    """Fingerprint a submission. One that was `known` keeps it if only line endings have changed."""
     try:
-        for name, path in submitted_files(folder).items():
-            digest.update(f"{name} {file_digest(path)}".encode())
+        files = submitted_files(folder)
+        found = digest("".join(f"{name} {file_digest(path)}" for name, path in files.items()))
+        if known in (None, found):
+            return found
+        choices = [
+            [f"{name} {digest(form)}" for form in forms(path.read_bytes())]
+            for name, path in files.items()
+        ]
     except OSError as error:  # grading will meet it too, and put the submission under review
-        digest.update(type(error).__name__.encode())
-    return digest.hexdigest()
+        return digest(type(error).__name__)
+    combinations = itertools.islice(itertools.product(*choices), MAX_COMBINATIONS)
+    return known if known and known in map(digest, map("".join, combinations)) else found
 
 
 def engine_digest(limits: Limits) -> str:

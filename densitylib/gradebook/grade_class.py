@@ -68,7 +68,7 @@ def grade_class(
         Ledger(gradebook, assignment).follow_source()
         settled = {} if force else recorder.settled()
         folders = {s: course.folder("submitted", assignment.name, s) for s in students}
-        digests = {student: files_digest(folder) for student, folder in folders.items()}
+        digests = {s: files_digest(folder, settled.get(s)) for s, folder in folders.items()}
         due = {
             student: folder
             for student, folder in folders.items()

@@ -146,7 +146,8 @@ def standings(course: Course, gradebook: api.Gradebook, assignment: str) -> Iter
                 ):  # it is for the instructor
                     standing.comments[places[comment.cell_id]] = comment.manual_comment
             if saved and student in handed_in:
-                is_stale = (saved.files_digest, saved.tests_digest) != (files_digest(folder), tests)
+                now = (files_digest(folder, saved.files_digest), tests)
+                is_stale = (saved.files_digest, saved.tests_digest) != now
             else:  # work that has been archived cannot be graded again, so only its total matters
                 out_of = sum(item.max_points or 0 for item in standing.result.items)
                 is_stale = bool(saved) and not math.isclose(out_of, standing.max_score)

@@ -7,16 +7,21 @@ from nbformat import NotebookNode
 from nbgrader.preprocessors import NbGraderPreprocessor
 
 from densitylib.course.assignment import Assignment
-from densitylib.course.building import kit, leaks, solutions
+from densitylib.course.building import leaks, solutions
 from densitylib.course.building.plan import releasable_draft
 from densitylib.course.folder import Course
 from densitylib.files import write_whole
 from densitylib.gradebook.registration import register
-from densitylib.plugins.internals.releasing import prepared
+from densitylib.plugins.internals.releasing import copy_no_files, prepared
 
 
 class PrepareRelease(NbGraderPreprocessor):
-    """Swaps in the whole lesson and packs `densitykit`. What is released is then graded by."""
+    """Swaps in the whole lesson and packs its files. What is released is then graded by."""
+
+    def __init__(self, **kwargs: Any) -> None:
+        super().__init__(**kwargs)
+        if converter := getattr(self.parent, "parent", None):
+            copy_no_files(converter)
 
     def preprocess(
         self, nb: NotebookNode, resources: ResourcesDict
@@ -24,7 +29,7 @@ class PrepareRelease(NbGraderPreprocessor):
         converter = self.parent.parent
         course = Course(converter.coursedir)
         assignment = _read(converter, course, resources, is_final=not converter.no_database)
-        resources["outputs"] = kit.files(course, assignment)
+        resources["outputs"] = leaks.handed_out(course, assignment)
         lesson = assignment.lesson(resources["nbgrader"]["notebook"])
         return leaks.without_hidden_pictures(lesson), resources
 
@@ -45,6 +50,8 @@ def _read(converter: Any, course: Course, resources: ResourcesDict, is_final: bo
     if name not in known:
         draft = releasable_draft(course, name)
         known[name] = draft.assignment
+        for note in draft.used.notes(name):
+            converter.log.warning("%s", note)
         if is_final:
             with course.grading_lock(), course.gradebook() as gradebook:
                 register(gradebook, draft.assignment)

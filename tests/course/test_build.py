@@ -125,16 +125,6 @@ def test_a_change_to_anything_that_a_build_reads_is_seen(tmp_path, name):
     assert record.inputs_now(course, COIN) != record.inputs
 
 
-@pytest.mark.parametrize("name", ["coin-mle.ipynb.bak", "coin-mle.py", "coin-mle.pdf"])
-def test_a_stray_copy_of_the_solutions_is_never_released(course, tmp_path, name):
-    source = course.folder("source", COIN)
-    (source / name).write_bytes(
-        b"%PDF" if name.endswith("pdf") else (source / "coin-mle.ipynb").read_bytes()
-    )
-    with pytest.raises(UserError, match=f"{name} looks like a copy of the solutions"):
-        write_handout(course, COIN, tmp_path / "handout.zip")
-
-
 @pytest.mark.slow
 def test_a_build_sets_aside_what_a_person_wrote_in_its_folders(course):
     build(course)
@@ -152,12 +142,26 @@ def test_a_build_sets_aside_what_a_person_wrote_in_its_folders(course):
     assert [name.split("/")[1] for name in holders] == ["set-aside"] * 4
 
 
-def test_a_copy_of_the_solutions_in_utf_16_or_as_a_notebook_is_refused(course):
+def test_a_copy_of_the_solutions_that_is_named_or_is_a_notebook_is_refused(course):
+    (course.root / "course.toml").write_text(f'[handouts]\n{COIN} = ["*.txt", "nots.pdf"]')
     source = course.folder("source", COIN)
     (source / "backup.txt").write_text((source / "coin-mle.ipynb").read_text(), encoding="utf-16")
     shutil.copy(source / "coin-mle.ipynb", source / "coin-mle-Copy1.ipynb")
-    backup, twin = problems(course)
+    backup, misspelt, twin = problems(course)
     assert "backup.txt looks like a copy" in backup and "would count twice" in twin
+    assert "'nots.pdf', but" in misspelt
+
+
+@pytest.mark.parametrize(("name", "character"), [("x+y", "'+'"), ("week [4]", "'['")])
+def test_a_name_that_nbgrader_cannot_take_is_refused_in_one_line(course, name, character):
+    course.folder("source", COIN).rename(course.folder("source", name))
+    (line,) = problems(course)
+    assert character in line
+
+
+def test_a_handout_is_a_notebook_or_a_zip(course, tmp_path):
+    with pytest.raises(UserError, match=r"\.ipynb or \.zip"):
+        write_handout(course, COIN, tmp_path / "print.pdf")
 
 
 @pytest.mark.parametrize("forbidden", ['"scipy.stats"', '["scipy.stat"]'])

@@ -91,7 +91,9 @@ def test_two_in_one_folder_each_get_their_own_files_and_checks(python, tmp_path)
     (folder.parent / "__init__.py").write_text("raise RuntimeError")
     for name in course.assignment_names:
         (course.folder("source", name) / "data.txt").write_text(name)
-    build(course)
+    named = "".join(f'{name} = ["data.txt"]\n' for name in course.assignment_names)
+    (course.root / "course.toml").write_text(f"[handouts]\n{named}")
+    build(course := Course.open(course.root))
     for name in [*course.assignment_names] * 2:
         path = tmp_path / f"student/{name}.ipynb"
         look = (

@@ -20,21 +20,32 @@ MAX_PACKED_MB = 5
 FOLDED = {"cellView": "form", "jupyter": {"source_hidden": True}, "deletable": False}
 
 
-def write_handout(course: Course, name: str, target: Path) -> None:
-    """Pack what a build releases, and nothing that someone has typed into release/ since."""
+def write_handout(course: Course, name: str, target: Path) -> list[str]:
+    """Pack what a build releases, and nothing that someone has typed into release/ since.
+
+    Returns the packed files' names.
+    """
+    if target.suffix.lower() not in (".ipynb", ".zip"):
+        raise UserError(f"A handout cannot be {target.name}. End its name with .ipynb or .zip.")
+    is_notebook = target.suffix.lower() == ".ipynb"
+    for step in ("source", "release", "solution"):
+        if is_notebook and target.resolve().is_relative_to(
+            course.folder(step, name).parent.resolve()
+        ):
+            raise UserError(f"{target} is among the course's own notebooks. Write it elsewhere.")
     folder, plan = course.folder("release", name), current_plan(course, name)
     files = {
         path.relative_to(folder).as_posix(): content
         for path, content in plan.generated.items()
         if path.is_relative_to(folder)
     }
-    if target.suffix.lower() != ".ipynb":
+    if not is_notebook:
         write_whole(target, zipped({f"{name}/{file}": data for file, data in files.items()}))
-        return
-    for step in ("source", "release", "solution"):
-        if target.resolve().is_relative_to(course.folder(step, name).parent.resolve()):
-            raise UserError(f"{target} is among the course's own notebooks. Write it elsewhere.")
-    write_whole(target, _one_notebook(plan.assignment, files))
+        return sorted(files)
+    if plan.assignment.uses_kit:
+        files = {k: v for k, v in files.items() if k not in (kit.REQUIREMENTS_FILE, START_PAGE)}
+    write_whole(target, _one_notebook(plan.assignment, dict(files)))
+    return sorted(files)
 
 
 def _one_notebook(assignment: Assignment, files: dict[str, bytes]) -> bytes:
@@ -45,7 +56,6 @@ def _one_notebook(assignment: Assignment, files: dict[str, bytes]) -> bytes:
         )
     notebook = nbformat.reads(files.pop(assignment.lessons[0].path.name).decode(), as_version=4)
     if assignment.uses_kit:
-        files = {k: v for k, v in files.items() if k not in (kit.REQUIREMENTS_FILE, START_PAGE)}
         files[f"densitykit/checks/{store.ONLY_THESE}"] = b""
     if files:
         cell = nbformat.v4.new_code_cell(_set_up_code(assignment, files), metadata=FOLDED)

@@ -1,38 +1,38 @@
 """Keeping solutions out of what students receive."""
 
-import copy
 from collections.abc import Iterator
 from urllib.parse import unquote
 
 from nbformat import NotebookNode
 
-from densitylib.course.assignment import Lesson
-from densitylib.course.drafting.draft import other_files
+from densitylib.course.assignment import Assignment, Lesson
+from densitylib.course.building import kit
+from densitylib.course.drafting.draft import files_of
+from densitylib.course.drafting.used_files import UsedFiles, holds_markers
 from densitylib.course.folder import Course
-from densitylib.course.markers import DEFAULT_MARKERS
 from densitylib.grading.intake.template import Template
 
 
-def stray_solutions(course: Course, name: str) -> Iterator[str]:
-    """Name each backup or export of a lesson in its folder, since nbgrader would release it."""
-    openings = {*course.markers.openings, *DEFAULT_MARKERS.openings}
-    for file, path in other_files(course, name).items():
-        content = path.read_bytes()
-        # A PDF export is compressed, so only its name gives it away.
-        lesson = course.folder("source", name) / f"{path.stem}.ipynb"
-        is_export = path.suffix.lower() == ".pdf" and lesson.exists()
-        if is_export or any(
-            o.encode(code) in content for o in openings for code in ("utf-8", "utf-16-le")
-        ):
+def stray_solutions(course: Course, assignment: Assignment, used: UsedFiles) -> Iterator[str]:
+    """Name each file that students would receive although it has solution markers."""
+    for file in used.handed_out:
+        if holds_markers(assignment.files[file], course.markers):
             yield (
-                f"source/{name}/{file} looks like a copy of the solutions, and students would "
-                "receive it. Move it out of the assignment's folder."
+                f"source/{assignment.name}/{file} looks like a copy of the solutions, and students "
+                "would receive it. Take the solutions out of it, or move it out of the folder."
             )
+
+
+def handed_out(course: Course, assignment: Assignment) -> dict[str, bytes]:
+    """All that goes beside the notebooks, by relative path."""
+    names = files_of(course, assignment).handed_out
+    own = {name: assignment.files[name].read_bytes() for name in names}
+    return own | kit.files(course, assignment)
 
 
 def without_hidden_pictures(lesson: Lesson) -> NotebookNode:
     """Copy the notebook, less any picture pasted into a model answer: nbgrader leaves those."""
-    notebook = copy.deepcopy(lesson.notebook)
+    notebook = lesson.for_nbgrader()
     for slot, cell in zip(Template(lesson).slots, notebook.cells, strict=True):
         if slot.role != "given" and "attachments" in cell:
             shown = unquote(slot.released)

@@ -6,11 +6,13 @@ import pkgutil
 import re
 from collections.abc import Iterator
 
+from densitylib.course.assignment import Lesson
 from densitylib.course.drafting.draft import Draft
 from densitylib.course.drafting.exercise_cells import checked_exercise
 from densitylib.course.investigations import GIVES_ID, investigations_of
 from densitylib.course.markers import grade_id, role_of
-from densitylib.course.questions import questions_of
+from densitylib.course.questions import questions_of, split_off_scheme
+from densitylib.grading.intake.notebooks import squeeze
 from densitylib.grading.intake.template import Template
 
 IMPORTS_THE_LIBRARY = re.compile(r"^\s*(?:from|import) +densitylib\b", re.M)
@@ -22,7 +24,7 @@ def problems(draft: Draft) -> Iterator[str]:
     for position, lesson in enumerate(assignment.lessons):
         for other in assignment.lessons[:position]:
             stems = {JUPYTERS_COPY.sub("", each.name) for each in (lesson, other)}
-            if len(stems) == 1 or lesson.keys.keys() & other.keys.keys():
+            if len(stems) == 1 or lesson.keys.keys() & other.keys.keys() or _twins(lesson, other):
                 yield (
                     f"{lesson.path.as_posix()} and {other.path.name} look like copies of one "
                     "notebook, and its points would count twice. Move one out of the folder."
@@ -33,6 +35,9 @@ def problems(draft: Draft) -> Iterator[str]:
         for slot in Template(lesson).slots
         if slot.kind == "code"
     }
+    for place, text in texts.items():
+        if "**mark scheme" in text.lower() and split_off_scheme(text)[1]:
+            yield f"{place}: Students would read its mark scheme. Move that into the solution."
     for name, path in assignment.files.items():
         if path.suffix == ".py":
             texts[f"source/{assignment.name}/{name}"] = path.read_text(errors="replace")
@@ -77,6 +82,17 @@ def remarks(draft: Draft, demos: set[str]) -> Iterator[str]:
         for name, key in lesson.keys.items():
             if key.demo and key.demo not in demos:
                 yield f"The declaration of {name} names the demo {key.demo!r}, and there is none."
+
+
+def _twins(first: Lesson, second: Lesson) -> bool:
+    """Whether two notebooks have most of their cells in common, and most of one's solutions."""
+    texts = [
+        {squeeze(each.markers.without_delimiters(cell.source)) for cell in each.notebook.cells}
+        for each in (first, second)
+    ]
+    answers = [{squeeze(s.model) for s in Template(each).answers} for each in (first, second)]
+    shared = texts[0] & texts[1]
+    return all(any(2 * len(own & shared) > len(own) for own in cells) for cells in (texts, answers))
 
 
 def _is_misspelt(name: str) -> bool:

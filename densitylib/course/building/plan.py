@@ -1,5 +1,6 @@
 """Working out every file that a build of one assignment leaves, without writing any."""
 
+import re
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -9,14 +10,19 @@ from densitylib.course.assignment import Assignment, notebook_bytes
 from densitylib.course.building import example_class, kit, leaks, oversights, solutions
 from densitylib.course.building.record import Record, relative
 from densitylib.course.building.verification import verify
-from densitylib.course.drafting.draft import Draft, read_draft
+from densitylib.course.drafting.draft import Draft, files_of, read_draft
+from densitylib.course.drafting.used_files import matching
 from densitylib.course.folder import Course
-from densitylib.errors import Problems
+from densitylib.course.settings import SETTINGS_FILE
+from densitylib.errors import Problems, UserError
 from densitylib.gradebook.marked.notebook import marked_files
 from densitylib.grading.sandbox.shared import Sandbox
+from densitylib.line_endings import with_lf
 from densitylib.plugins.internals.releasing import release
 
 EXAMPLE_STUDENT = "example-student"
+# nbgrader refuses a plus sign, reads brackets as a wildcard, and strips spaces.
+UNUSABLE_IN_NAMES = re.compile(r"\+|\[.+\]|^\s|\s$")
 
 
 @dataclass
@@ -31,15 +37,28 @@ class Plan:
     @property
     def changes(self) -> dict[Path, bytes]:
         wanted = self.generated | self.others
-        return {p: data for p, data in wanted.items() if not p.exists() or p.read_bytes() != data}
+        return {
+            path: data
+            for path, data in wanted.items()
+            if not path.exists() or with_lf(path.read_bytes()) != with_lf(data)
+        }
 
 
 def releasable_draft(course: Course, name: str) -> Draft:
     """Read an assignment's source, and refuse it with every problem that reading can show."""
-    problems = Problems(leaks.stray_solutions(course, name))
-    with problems.noting():
-        draft = read_draft(course, name)
-        problems += [*draft.problems, *oversights.problems(draft)]
+    if found := UNUSABLE_IN_NAMES.search(name):
+        character = "a space at either end" if found[0].isspace() else repr(found[0][0])
+        raise UserError(
+            f"nbgrader cannot take {character} in an assignment's name. Rename source/{name}."
+        )
+    draft = read_draft(course, name)
+    problems = Problems(leaks.stray_solutions(course, draft.assignment, draft.used))
+    problems += [
+        f"{SETTINGS_FILE}: handouts.{name} names {pattern!r}, but source/{name} has no such file."
+        for pattern in course.settings.handouts.get(name, [])
+        if not matching(pattern, draft.used.handed_out)
+    ]
+    problems += [*draft.problems, *oversights.problems(draft)]
     problems.raise_any()
     return draft
 
@@ -54,11 +73,12 @@ def make_plan(course: Course, name: str, sandbox: Callable[[], Sandbox], force: 
         plan = _plan_afresh(course, name, sandbox)
     else:
         kept = recorded if record.intact(course, released) else set(recorded) - set(released)
-        files = {path: path.read_bytes() for path in kept}
+        files = {path: (record.as_written(course, path) or path).read_bytes() for path in kept}
         plan = Plan(course.assignment(name), record, record.inputs, files)
     if not any(path.is_relative_to(release_folder) for path in plan.generated):
         handed_out = release(course.coursedir, name, plan.assignment)
         plan.generated |= {release_folder / file: data for file, data in handed_out.items()}
+    plan.notes += files_of(course, plan.assignment).notes(name)
     return plan
 
 
@@ -88,6 +108,8 @@ def _plan_afresh(course: Course, name: str, sandbox: Callable[[], Sandbox]) -> P
         with problems.noting():
             worked = solutions.worked(course, assignment, lesson)
             files[course.folder("solution", name) / lesson.path.name] = notebook_bytes(worked)
+    if problems:  # a file that is left out may be the cause
+        problems += draft.used.notes(name)
     problems.raise_any()
     example = course.folder("autograded", name, EXAMPLE_STUDENT)
     if example.exists() and EXAMPLE_STUDENT not in course.students(name):

@@ -13,12 +13,13 @@ from pathlib import Path
 from densitylib import __version__
 from densitylib.course.building import kit
 from densitylib.course.drafting import autotests
-from densitylib.course.drafting.draft import surrounding_notebooks
+from densitylib.course.drafting.draft import other_files, surrounding_notebooks
 from densitylib.course.folder import Course
 from densitylib.course_root import START_PAGE
 from densitylib.exercises.catalogue import Catalogue
 from densitylib.exercises.importing import FOLDERS
-from densitylib.files import digest, file_digest, files_under, write_whole
+from densitylib.files import digest, files_under, write_whole
+from densitylib.line_endings import as_recorded, with_lf
 
 RECORD = "record.json"
 NOT_BUILT_FROM = ("CourseDirectory", "Exchange")  # sections of nbgrader's configuration
@@ -45,7 +46,7 @@ class Record:
         self.outputs = {relative(course, path): digest(written[path]) for path in sorted(written)}
         content = (json.dumps(asdict(self), indent=1) + "\n").encode()
         path = course.built(name) / RECORD
-        if not path.exists() or path.read_bytes() != content:
+        if not path.exists() or with_lf(path.read_bytes()) != content:
             write_whole(path, content)
 
     def inputs_now(self, course: Course, name: str) -> str:
@@ -59,18 +60,20 @@ class Record:
         paths += [p for f in FOLDERS for p in files_under(root / f).values() if p.suffix != ".py"]
         paths += [root / START_PAGE, *autotests.template_places(course, source)]
         paths += filter(None, surrounding_notebooks(course))
-        files = {relative(course, path): file_digest(path) for path in paths if path.is_file()}
+        files = {relative(course, p): digest(with_lf(p.read_bytes())) for p in paths if p.is_file()}
         config = {k: v for k, v in course.config.items() if v and k not in NOT_BUILT_FROM}
         settings = [config, course.coursedir.ignore, course.limits.model_dump()]
+        if other_files(course, name) or name in course.settings.handouts:
+            settings.append({"handouts": course.settings.handouts.get(name)})
         parts = [__version__, kit.code_digest(), files, settings]
         return digest(json.dumps(parts, sort_keys=True, default=repr))
 
     def intact(self, course: Course, paths: Iterable[Path]) -> bool:
         """Whether these files are as the build left them."""
-        return all(
-            path.is_file() and file_digest(path) == self.outputs.get(relative(course, path))
-            for path in paths
-        )
+        return all(self.as_written(course, path) for path in paths)
+
+    def as_written(self, course: Course, path: Path) -> Path | None:
+        return as_recorded(path, self.outputs.get(relative(course, path)))
 
 
 def relative(course: Course, path: Path) -> str:

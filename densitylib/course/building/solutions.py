@@ -15,6 +15,7 @@ from nbformat import NotebookNode
 
 from densitylib.course.assignment import Assignment, Lesson, read_notebook
 from densitylib.course.building import kit
+from densitylib.course.drafting.draft import other_files
 from densitylib.course.folder import Course
 from densitylib.course.investigations import with_id
 from densitylib.course.markers import role_of
@@ -36,12 +37,15 @@ def worked(course: Course, assignment: Assignment, lesson: Lesson) -> NotebookNo
         stored = read_notebook(course.folder("solution", assignment.name) / lesson.path.name)
         if (_cells_digest(stored), stored.metadata) == (_cells_digest(notebook), notebook.metadata):
             return stored
-    # As a student would run it: in a folder that holds only the handout's files.
+    # As a student would run it: in a folder that holds only the assignment's files.
     with tempfile.TemporaryDirectory() as scratch:
+        left_out = other_files(course, assignment.name).keys() - assignment.files.keys()
         shutil.copytree(course.folder("source", assignment.name), scratch, dirs_exist_ok=True)
+        for name in left_out:
+            Path(scratch, name).unlink()
         for name, content in kit.files(course, assignment).items():
             write_whole(Path(scratch, name), content)
-        _run(notebook, lesson, scratch)
+        _run(notebook, lesson, scratch, left_out)
     return notebook
 
 
@@ -53,7 +57,7 @@ def is_unedited(path: Path) -> bool:
     return False
 
 
-def _run(notebook: NotebookNode, lesson: Lesson, folder: str) -> None:
+def _run(notebook: NotebookNode, lesson: Lesson, folder: str, left_out: set[str]) -> None:
     metadata, started = copy.deepcopy(notebook.metadata), [0]
     in_widgets: dict[int, list[Any]] = {}  # the widgets for output that each cell made
 
@@ -90,9 +94,10 @@ def _run(notebook: NotebookNode, lesson: Lesson, folder: str) -> None:
                 del data["text/html"]  # a demo's still picture is also there as a plain one
             if data.pop(WIDGET_VIEW, None) and not any(data.values()) and output in cell.outputs:
                 cell.outputs.remove(output)
-            if output["output_type"] == "error" and not may_raise:
+            lacks_file = any(f"{name}'" in output.get("evalue", "") for name in left_out)
+            if output["output_type"] == "error" and (lacks_file or not may_raise):
                 cause = " ".join(f"{output['ename']}: {output['evalue']}".split())[:300]
-                advice = "" if role_of(cell) == "test" else RAISING_ADVICE
+                advice = "" if lacks_file or role_of(cell) == "test" else RAISING_ADVICE
                 problems.append(
                     f"{lesson.place(index)}: It stops when it is run ({cause}).{advice}"
                 )

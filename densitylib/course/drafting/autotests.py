@@ -15,6 +15,7 @@ from densitylib.course.assignment import Lesson, checking_cell_id
 from densitylib.course.markers import grade_id, points_of
 from densitylib.errors import Problems, UserError
 from densitylib.files import digest
+from densitylib.line_endings import forms, with_lf
 from densitylib.plugins.internals.configuration import setting
 from densitylib.plugins.internals.instantiating import with_asserts
 
@@ -55,10 +56,13 @@ def instantiate(
     if not (templates and may_run):
         return {}
     sources = json.dumps([cell.source for cell in code.values()]).encode()
-    made_from = digest(b"".join([sources, *map(Path.read_bytes, (templates, *files.values()))]))
+    contents = [sources, *map(Path.read_bytes, (templates, *files.values()))]
+    made_from = digest(b"".join(map(with_lf, contents)))
+    # Earlier releases took the line endings as they were.
+    former = [digest(b"".join([sources, form, *contents[2:]])) for form in forms(contents[1])]
     store = course.root / "checks" / folder.name / f"{lesson.name}.autotests.json"
     kept = json.loads(store.read_bytes()) if store.exists() else {}
-    if kept.get("made_from") != made_from:
+    if kept.get("made_from") not in (made_from, *former):
         notebook = copy.deepcopy(lesson.notebook)
         for cell in notebook.cells:
             if grade_id(cell) in map(checking_cell_id, lesson.keys):

@@ -2,6 +2,7 @@
 
 import copy
 import dataclasses
+import fnmatch
 import os
 from collections import Counter
 from collections.abc import Iterator
@@ -12,7 +13,6 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from nbformat import NotebookNode
-from nbgrader.utils import find_all_files
 
 from densitykit.checking import store
 from densitykit.checking.records import Key
@@ -20,11 +20,14 @@ from densitylib.course import key_file
 from densitylib.course.assignment import Assignment, Lesson, notebook_bytes, read_notebook
 from densitylib.course.drafting import autotests, totals
 from densitylib.course.drafting.exercise_cells import STAMP, ExerciseFiller
+from densitylib.course.drafting.used_files import UsedFiles, used_files
 from densitylib.course.investigations import investigations_of
 from densitylib.course.markers import grade_id, is_locked, role_of
 from densitylib.errors import Problems, UserError
 from densitylib.exercises.catalogue import Catalogue
 from densitylib.exercises.migration import open_catalogue
+from densitylib.files import file_digest
+from densitylib.line_endings import as_recorded
 from densitylib.plugins.internals.configuration import setting
 from densitylib.plugins.internals.releasing import objections
 
@@ -41,11 +44,16 @@ class Draft:
     files: dict[Path, bytes] = field(default_factory=dict)  # refilled sources, and kept asserts
     problems: Problems = field(default_factory=Problems)  # for which it must not be released
     notes: list[str] = field(default_factory=list)
+    used: UsedFiles = field(default_factory=lambda: UsedFiles([], [], []))
 
 
 def read_draft(course: "Course", name: str, with_totals: bool = True) -> Draft:
     """Writes nothing. Raises every problem found, if one of them leaves nothing to grade by."""
-    folder, files = course.folder("source", name), other_files(course, name)
+    folder, files, stored = course.folder("source", name), other_files(course, name), None
+    with suppress(UserError):
+        stored = key_file.load(course.built(name))
+        for file in files.keys() & stored.files.keys():
+            files[file] = as_recorded(files[file], file_digest(stored.files[file])) or files[file]
     editable = course.config.Autograde.get("exclude_overwriting", {}).get(name, ())
     draft = Draft(Assignment(name, (), files, tuple(editable)), open_catalogue(course.root))
     lessons, fatal = [], Problems()
@@ -55,18 +63,38 @@ def read_draft(course: "Course", name: str, with_totals: bool = True) -> Draft:
     Problems(fatal and fatal + draft.problems).raise_any()
     if not course.has_key(name) and course.checks(name).exists():
         _keep_old_rules(store.read(course.checks(name)), lessons)
-    with suppress(UserError):
-        stored = key_file.load(course.built(name))
+    if stored:
         lessons = [_following(stored, lesson) for lesson in lessons]
     draft.assignment = dataclasses.replace(draft.assignment, lessons=tuple(lessons))
+    draft.used = files_of(course, draft.assignment)
+    # Students' work may rest on a file that they were given, so grading keeps it while it is there.
+    unused = set(draft.used.unused)
+    if stored:
+        unused -= stored.files.keys()
+    elif course.students(name):
+        unused.clear()
+    kept = {file: path for file, path in files.items() if file not in unused}
+    draft.assignment = dataclasses.replace(draft.assignment, files=kept)
     return draft
 
 
+def files_of(course: "Course", assignment: Assignment) -> UsedFiles:
+    """Sort the files in an assignment's source folder by who needs them."""
+    named = course.settings.handouts.get(assignment.name, [])
+    return used_files(assignment, other_files(course, assignment.name), named)
+
+
 def other_files(course: "Course", name: str) -> dict[str, Path]:
-    """The files in an assignment's folder that nbgrader hands out as they are, by relative path."""
+    """The files in an assignment's folder besides its notebooks, by relative path."""
     folder = course.folder("source", name)
-    paths = sorted(find_all_files(str(folder), [*course.coursedir.ignore, "*.ipynb"]))
-    return {Path(path).relative_to(folder).as_posix(): Path(path) for path in paths}
+    ignored = [*course.coursedir.ignore, "*.ipynb"]
+    # In nbgrader's order, on which the fingerprint of the tests depends.
+    names = sorted(str(path.relative_to(folder)) for path in folder.rglob("*") if path.is_file())
+    return {
+        Path(name).as_posix(): folder / name
+        for name in names
+        if not any(fnmatch.filter(Path(name).parts, pattern) for pattern in ignored)
+    }
 
 
 def surrounding_notebooks(course: "Course") -> list[Path | None]:
@@ -139,7 +167,7 @@ def _following(stored: Assignment, lesson: Lesson) -> Lesson:
 
 
 def _objections(course: "Course", lesson: Lesson) -> list[str]:
-    cells = lesson.notebook.cells
+    cells = lesson.for_nbgrader().cells
     found = [
         (index, f"{reason}. {MARKING_ADVICE}" if "cell" in reason else f"{reason}.")
         for index, reason in objections(cells, course.config)

@@ -25,6 +25,7 @@ from densitylib.errors import UserError
 from densitylib.exercises.migration import FIRST_RELEASE, open_catalogue
 from densitylib.files import files_under, unzipped, write_whole
 from densitylib.gradebook.registration import handed_in
+from densitylib.line_endings import with_lf
 
 CONFLICTS = "upgrade-conflicts"
 TEXT = (".py", ".md", ".toml")
@@ -142,6 +143,11 @@ class Upgrade:
     def _merge_file(self, name: str, original: bytes | None, new: bytes | None) -> Iterator[Change]:
         path = self.root / name
         own = path.read_bytes() if path.exists() else None
+        if own:  # git may have changed its line endings, which is no edit
+            original, new = (
+                own if other and with_lf(other) == with_lf(own) else other
+                for other in (original, new)
+            )
         if (
             new
             and not own

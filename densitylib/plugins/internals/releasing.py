@@ -2,6 +2,7 @@
 
 import copy
 import logging
+import os
 import tempfile
 from collections.abc import Iterator
 from pathlib import Path
@@ -26,6 +27,30 @@ def prepared(converter: Any) -> dict[str, Any]:
     return assignments
 
 
+def copy_no_files(converter: Any) -> None:
+    """Keep a converter from copying all that lies beside the notebooks into release/."""
+
+    def prepare(assignment_id: str, student_id: str) -> None:
+        if converter.no_database:  # the rest of this step is about the gradebook
+            return
+        ignored, converter.coursedir.ignore = converter.coursedir.ignore, ["*", ".*"]
+        try:
+            type(converter).init_assignment(converter, assignment_id, student_id)
+        finally:
+            converter.coursedir.ignore = ignored
+
+    converter.init_assignment = prepare
+
+
+class _Release(GenerateAssignment):
+    """Takes a path as it is, where nbgrader reads it as a glob."""
+
+    def init_notebooks(self) -> None:
+        folder = self._format_source(self.coursedir.assignment_id, ".")
+        names = [path.name for path in Path(folder).glob("[!.]*.ipynb")]
+        self.assignments = {folder: [f"{folder}{os.sep}{name}" for name in names]}
+
+
 def release(coursedir: CourseDirectory, name: str, assignment: Any) -> dict[str, bytes]:
     """All that a student receives, by path relative to the assignment's folder."""
     log = logging.Logger("nbgrader")
@@ -33,7 +58,7 @@ def release(coursedir: CourseDirectory, name: str, assignment: Any) -> dict[str,
     with tempfile.TemporaryDirectory() as scratch:
         config = coursedir.config
         target = CourseDirectory(config=config, release_directory=scratch, assignment_id=name)
-        converter = GenerateAssignment(target, config=config, log=log, no_database=True)
+        converter = _Release(target, config=config, log=log, no_database=True)
         prepared(converter)[name] = assignment
         try:
             converter.start()
