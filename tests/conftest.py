@@ -1,10 +1,9 @@
 import os
-import shutil
 
 import pytest
 from hypothesis import HealthCheck, settings
 
-from scenarios.browser import OFFLINE_FLAGS
+from scenarios.browser import PROGRAMS, installed, launch
 
 settings.register_profile(
     "seeded",
@@ -18,21 +17,41 @@ settings.load_profile("seeded")
 
 
 @pytest.fixture(scope="session")
-def browser():
-    path = shutil.which("chromium") or shutil.which("chromium-browser")
-    if path is None:
-        reason = "there is no chromium on PATH"
-        pytest.fail(reason) if os.environ.get("CI") else pytest.skip(reason)
+def browser_named(tmp_path_factory):
+    """Starts each browser when it is first asked for. One thread can have only one Playwright."""
     from playwright.sync_api import sync_playwright
 
+    started = {}
+
+    def named(name):
+        if not installed(name):
+            reason = f"there is no {PROGRAMS[name][0]} on PATH"
+            pytest.fail(reason) if os.environ.get("CI") else pytest.skip(reason)
+        if name not in started:
+            started[name] = launch(playwright, name, tmp_path_factory.mktemp("downloads"))
+        return started[name]
+
     with sync_playwright() as playwright:
-        chromium = playwright.chromium.launch(executable_path=path, args=OFFLINE_FLAGS)
-        yield chromium
-        chromium.close()
+        yield named
+        for browser in started.values():
+            browser.close()
+
+
+@pytest.fixture(scope="session")
+def browser(browser_named):
+    return browser_named("chromium")
 
 
 @pytest.fixture
 def page(browser):
     context = browser.new_context(viewport={"width": 1280, "height": 900})
+    yield context.new_page()
+    context.close()
+
+
+@pytest.fixture(params=PROGRAMS)
+def page_in_each_browser(request, browser_named):
+    """A test that takes this runs in Chromium, and again in Firefox."""
+    context = browser_named(request.param).new_context(viewport={"width": 1280, "height": 900})
     yield context.new_page()
     context.close()

@@ -1,4 +1,4 @@
-"""The marking page in Chromium, served and from disk, by keyboard."""
+"""The marking page in Chromium and Firefox, served and from disk, by keyboard."""
 
 import base64
 import io
@@ -16,6 +16,7 @@ from nbformat import v4
 from playwright.sync_api import expect
 
 from densitylib.course.folder import Course
+from scenarios.browser import double_click, download, is_firefox
 from scenarios.courses import (
     cell_named,
     correct_source,
@@ -48,7 +49,8 @@ SCROLLS = """() => [document.documentElement, ...document.querySelectorAll("main
 
 
 @pytest.fixture
-def page(page):
+def page(page_in_each_browser):
+    page = page_in_each_browser
     page.set_viewport_size({"width": 1280, "height": 720})
     page.errors, page.hosts = [], set()
     page.on("pageerror", lambda error: page.errors.append(error))
@@ -60,6 +62,20 @@ def page(page):
 @pytest.fixture(scope="module")
 def large_class(tmp_path_factory):
     return graded_class(tmp_path_factory.mktemp("large") / "course", SIZE).root
+
+
+@pytest.fixture
+def size(page):
+    """Driving Firefox is slow, so it marks a smaller class."""
+    return 60 if is_firefox(page) else SIZE
+
+
+@pytest.fixture
+def whole_class(large_class, size, tmp_path):
+    root = shutil.copytree(large_class, tmp_path / "course")
+    dropped = [f"student{n:04}" for n in range(size, SIZE)]
+    (root / "course.toml").write_text(f"[students]\ndropped = {dropped}\n")
+    return Course.open(root)
 
 
 def scores(course):
@@ -86,42 +102,39 @@ def mark_all(page, students, pressed):
     wait_until_saved(page)
 
 
-def assert_exported(course, pressed):
+def assert_exported(course, pressed, size):
     run(course.root, "densitylib", "export", "--assignment", COIN, "--to", "grades.csv")
     exported = {
         row["student_id"]: float(row["score"]) for row in read_csv(course.root / "grades.csv")
     }
-    assert exported == {f"student{n:04}": pressed[answer_of(n)] for n in range(SIZE)}
-    assert len(pressed) < SIZE
+    assert exported == {f"student{n:04}": pressed[answer_of(n)] for n in range(size)}
+    assert len(pressed) < size
 
 
-def test_a_class_is_marked_by_keyboard_and_exported(page, large_class, tmp_path):
-    course, pressed = Course.open(shutil.copytree(large_class, tmp_path / "course")), {}
+def test_a_class_is_marked_by_keyboard_and_exported(page, whole_class, size):
+    course, pressed = whole_class, {}
     with marking_server(course.root) as (url, server):
         open_page(page, url)
-        assert not re.search(r"student\d", page.inner_text("body"))
+        assert not re.search(r"student\d", page.inner_text("body")) and page.hosts
         mark_all(page, students_by_grade(course), pressed)
         server.kill()
-    assert_exported(course, pressed)
+    assert_exported(course, pressed, size)
 
 
-def test_the_same_through_three_markers_files(page, large_class, tmp_path):
-    course, pressed = Course.open(shutil.copytree(large_class, tmp_path / "course")), {}
+def test_the_same_through_three_markers_files(page, whole_class, size, tmp_path):
+    course, pressed = whole_class, {}
     run(course.root, "densitylib", "mark", COIN, "--split", "A,B b,C", "--to", "shares")
     students, returned = students_by_grade(course), []
     for path in sorted(course.root.glob("shares/*.html")):
         assert not re.search(r"student\d", path.read_text())
-        assert 50 < sum(grade_id in path.read_text() for grade_id in students) < SIZE / 2
+        assert size / 6 < sum(grade_id in path.read_text() for grade_id in students) < size / 2
         open_page(page, path.as_uri())
         mark_all(page, students, pressed)
         open_page(page, path.as_uri())  # as after closing the tab
-        with page.expect_download() as download:
-            page.keyboard.press("d")
-        returned.append(tmp_path / download.value.suggested_filename)
-        download.value.save_as(returned[-1])
-    for words in ("Took in 300 marks: ", "Took in 0 marks. 300 marks had been"):
+        returned.append(download(page, "d", tmp_path))
+    for words in (f"Took in {size} marks: ", f"Took in 0 marks. {size} marks had been"):
         assert words in run(course.root, "densitylib", "mark", COIN, "--merge", *returned).stdout
-        assert_exported(course, pressed)
+        assert_exported(course, pressed, size)
     assert {s.marks[PLACE].marker for s in standing_of(course, COIN).values()} == {"A", "B b", "C"}
 
 
@@ -203,7 +216,7 @@ def test_waiting_marks_outlast_a_restart_and_a_double_click_marks_one_answer(pag
         server.kill()
         server.wait()
         page.keyboard.press("1")
-        page.dblclick("#save")
+        double_click(page, "#save")
         expect(page.locator("#alarm")).to_contain_text("1 mark could not be saved", **SLOWLY)
     with marking_server(course.root, urlsplit(url).port) as (url, _):
         open_page(page, url)
