@@ -24,8 +24,8 @@ from densitylib.grading.intake.files import RECEIPTS, submitted_files
 ATTEMPTS = "attempts"
 RECORD = "record.json"
 FORMAT = 1
-# Blackboard's receipt changes when a grade is entered.
-NOT_THE_STUDENTS = {*RECEIPTS, "blackboard-receipt.txt"}
+BLACKBOARD_RECEIPT = "blackboard-receipt.txt"  # which changes when a grade is entered
+NOT_THE_STUDENTS = {*RECEIPTS, BLACKBOARD_RECEIPT}
 CLUTTER = {".ipynb_checkpoints", "__pycache__", ".DS_Store"}
 IN_SUBMITTED, IN_ATTEMPTS = "found in submitted/", "found in attempts/"
 # Earlier releases kept only displaced attempts, and described the one in submitted/ in a file.
@@ -49,6 +49,10 @@ class AttemptEntry:
     origin: Origin | None = None  # None if it is not known
     is_chosen: bool = False  # a person put it in submitted/, or chose it
     is_forced: bool = False  # its download looked like another assignment's
+
+    @property
+    def is_suspect(self) -> bool:
+        return self.is_forced and not self.is_chosen
 
 
 @dataclass
@@ -74,11 +78,9 @@ class AttemptStore:
     def __init__(self, course: Course, assignment: str, student: str) -> None:
         self.submitted = course.folder("submitted", assignment, student)
         self.folder = course.root / ATTEMPTS / student / assignment
-        # While this exists, submitted/ has yet to catch up with the record.
-        self._incoming = self.submitted.with_name(f".{self.submitted.name}.incoming")
         self._unstored: dict[AttemptEntry, Path] = {}
         self._receipts: dict[AttemptEntry, dict[str, str | None]] = {}
-        self._record = read_record(self.folder)
+        self._record = _read_record(self.folder)
         self._saved = RECORD_JSON.dump_json(self._record, indent=1)
         self._last_number = max((entry.number for entry in self._record.attempts), default=0)
         on_disk = {path.name: path for path in self.folder.glob("[!.]*/")}
@@ -87,8 +89,9 @@ class AttemptStore:
         old = None if self._last_number else _read_old_record(self.folder)
         self._adopt(list(on_disk.values()), old.lms if old else "")
         last = self.history[-1] if self.history else None
+        self._was_interrupted = last is not None and self._incoming(last).exists()
         self._in_submitted = self._recognise_submitted(last, old)
-        self.current = last if self._incoming.exists() and last else self._in_submitted
+        self.current = last if self._was_interrupted else self._in_submitted
 
     @property
     def history(self) -> list[AttemptEntry]:
@@ -121,13 +124,13 @@ class AttemptStore:
     def save(self) -> None:
         """Store what is new, and bring submitted/ into line with `current`."""
         current, there = self.current, self._in_submitted
-        is_moving = current is not there or current in self._receipts or self._incoming.exists()
+        is_moving = current is not there or current in self._receipts or self._was_interrupted
         if there and is_moving and digests_of(self.path(there))[1] != there.fingerprint:
             self.add(self.submitted, IN_SUBMITTED)  # someone has damaged the stored copy
             there.fingerprint = digests_of(self.path(there))[1]
         self._copy_submitted()
-        if is_moving:
-            self._incoming.mkdir(parents=True, exist_ok=True)
+        if is_moving and current:
+            self._incoming(current).mkdir(parents=True, exist_ok=True)
         self._write_receipts()
         for entry in (there, current):
             if entry and self._record.history[-1:] != [entry.id]:
@@ -167,7 +170,7 @@ class AttemptStore:
             return last
         same = [entry for entry in self.entries if entry.fingerprint == fingerprint]
         if same and not old:
-            same[-1].is_chosen |= not self._incoming.exists()
+            same[-1].is_chosen |= not self._was_interrupted
             return same[-1]
         entry = self.add(self.submitted, IN_SUBMITTED, digests)
         entry.is_chosen = not (old and old.digest == digest)
@@ -196,23 +199,33 @@ class AttemptStore:
             entry.fingerprint = digests_of(self.path(entry))[1]
         self._receipts = {}
 
+    def _incoming(self, entry: AttemptEntry) -> Path:
+        """Where an attempt is copied first. While that exists, submitted/ is behind the record."""
+        return self.submitted.with_name(f".{self.submitted.name}.{entry.id}.incoming")
+
     def _install(self) -> None:
-        outgoing, copy = self._incoming.with_suffix(".outgoing"), self._incoming
-        if self.current:
-            for left_over in copy.iterdir():
+        current = self.current
+        outgoing = self.submitted.with_name(f".{self.submitted.name}.outgoing")
+        if current:
+            for left_over in self._incoming(current).iterdir():
                 _remove(left_over)
-            _copy_into(self.path(self.current), copy)
-        if self.submitted.exists():
+            _copy_into(self.path(current), self._incoming(current))
+        if self._in_submitted:
             _remove(outgoing)
             self.submitted.rename(outgoing)
-        if self.current:
-            copy.rename(self.submitted)
-        _remove(copy)
+        if current:
+            self._incoming(current).rename(self.submitted)
         _remove(outgoing)
-        self._in_submitted = self.current
+        self._in_submitted, self._was_interrupted = current, False
 
 
-def read_record(folder: Path) -> AttemptRecord:
+def students_with_forced_work(course: Course, assignment: str) -> set[str]:
+    """Those who have an attempt from a download that looked like another assignment's."""
+    folders = (student / assignment for student in (course.root / ATTEMPTS).glob("[!.]*/"))
+    return {f.parent.name for f in folders if any(e.is_suspect for e in _read_record(f).attempts)}
+
+
+def _read_record(folder: Path) -> AttemptRecord:
     """The record in a student's folder of attempts, or an empty one."""
     path = folder / RECORD
     try:

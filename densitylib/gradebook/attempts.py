@@ -11,7 +11,7 @@ from nbgrader import api
 
 from densitylib.course.folder import Course
 from densitylib.errors import UserError
-from densitylib.gradebook.attempt_store import AttemptEntry, AttemptStore, time_in
+from densitylib.gradebook.attempt_store import ATTEMPTS, AttemptEntry, AttemptStore, time_in
 from densitylib.gradebook.origins import NOWHERE, Origin, read_origins, save_origins
 from densitylib.gradebook.tables import PENALTY_CELL
 from densitylib.grading.intake.files import RECEIPTS, submitted_files
@@ -74,6 +74,12 @@ class Attempts:
 
     def _open(self) -> AttemptStore:
         return AttemptStore(self.course, self.assignment, self.student)
+
+
+def students_with_attempts(course: Course, assignment: str) -> list[str]:
+    folders = (course.root / ATTEMPTS).glob("[!.]*/")
+    stored = {folder.name for folder in folders if (folder / assignment).is_dir()}
+    return sorted(stored.union(course.students(assignment)))
 
 
 def point_to(store: AttemptStore, entry: AttemptEntry | None, origin: Origin) -> Origin:

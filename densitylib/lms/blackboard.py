@@ -7,6 +7,7 @@ from datetime import datetime
 
 from densitylib.course.assignment import Assignment
 from densitylib.errors import UserError
+from densitylib.gradebook.attempt_store import BLACKBOARD_RECEIPT
 from densitylib.lms.archives import PackedFile
 from densitylib.lms.names import folded
 from densitylib.lms.sheets import GradeColumn, Header, Sheet, whole
@@ -17,7 +18,6 @@ FILE_NAME = re.compile(
     r"_(?P<stamp>\d{4}(?:-\d\d){5})(?:\.txt|_(?P<file>[^/]+))"
 )
 SENDER = re.compile(r"[^:\n]*:\s*(?P<name>.*?)\s*\((?P<user>[^()]+)\)\s*")
-RECEIPT = "blackboard-receipt.txt"
 MAX_RECEIPT_BYTES = 100_000
 COLUMN = re.compile(
     r"(?P<title>.*?) ?\[[^\[\]:]*: ?(?P<points>\d[\d.,]*)?(?P<kind>[^\[\]]*)\] ?\|(?P<id>\d+)"
@@ -31,7 +31,6 @@ class Blackboard(System):
     sheet_description = "a Blackboard download (Username)"
     file_name = FILE_NAME
     telltale = re.compile(r"_attempt_\d{4}-|_[^\d_]+_\d{4}(?:-\d\d){5}")
-    receipts = (RECEIPT,)
     key_is_user_id = True
     key_is_login = True
     longest_comment = 1000
@@ -57,7 +56,7 @@ class Blackboard(System):
             owner = found["owner"]
             attempt = attempts.setdefault((found["stamp"], owner), Attempt(owner, ""))
             attempt.set_time(local_time)
-            attempt.files.append((found["file"] or RECEIPT, packed))
+            attempt.files.append((found["file"] or BLACKBOARD_RECEIPT, packed))
             if not found["file"] and (user := _read_receipt(packed, attempt)):
                 titles.add(owner[: -len(user) - 1])
         # Both the title and a username may hold underscores, so only a receipt can part them.

@@ -1,41 +1,46 @@
 """Putting a download into submitted/, where nothing changes until all of it has been read."""
 
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from nbgrader.api import Student
+from nbgrader.api import Gradebook, Student
 
 from densitylib.course.assignment import Assignment
 from densitylib.course.folder import Course
 from densitylib.course.settings import MEGABYTE
 from densitylib.errors import UserError
+from densitylib.gradebook.attempt_store import ATTEMPTS, AttemptStore, students_with_forced_work
+from densitylib.gradebook.attempts import notice_of_marks
 from densitylib.gradebook.lateness import Deadline, in_utc, read_deadline
-from densitylib.gradebook.origins import Origin, read_origins, save_origins
+from densitylib.gradebook.origins import NOWHERE, Origin, read_origins, save_origins
 from densitylib.lms import teams
 from densitylib.lms.archives import files_in
-from densitylib.lms.filing import ATTEMPTS, Arrival, Filed, Shelf
-from densitylib.lms.identity import Roll
-from densitylib.lms.recognition import Download, read_download, read_sheet
+from densitylib.lms.contents import Inspector
+from densitylib.lms.filing import Arrival, Filed, Filing
+from densitylib.lms.identity import Roll, forget_other_numbers
+from densitylib.lms.recognition import FOLDER, Download, read_download, read_sheet
 from densitylib.lms.roster import Roster, as_in_row, join
 from densitylib.lms.system import Attempt, System
 from densitylib.lms.unpacking import Unpacker
 
 
 @dataclass
-class Collection:
+class Collected:
     """What `collect` did, for the command to report."""
 
-    lms: str
+    source: str
     unplaced: list[str]
     outcomes: dict[str, Filed] = field(default_factory=dict)  # by student
     newcomers: list[str] = field(default_factory=list)  # to a class that had students already
     several_attempts: list[str] = field(default_factory=list)
     late_without_time: list[str] = field(default_factory=list)
     drafts: list[str] = field(default_factory=list)
-    reverted: list[str] = field(default_factory=list)  # to files that had been replaced
+    passed_over: list[str] = field(default_factory=list)  # whose attempt here does not count
+    misplaced: list[str] = field(default_factory=list)  # whose later work is for something else
+    withdrawn: list[str] = field(default_factory=list)  # who were only in a wrong download
     notes: list[str] = field(default_factory=list)
 
 
@@ -45,7 +50,15 @@ def collect(
     source: Path,
     sheets: Sequence[Path] = (),
     lms: System | None = None,
-) -> Collection:
+    force: bool = False,
+    must_count: bool = False,
+    announce: Callable[[str], None] = lambda notice: None,
+) -> Collected:
+    """Store a download's attempts, and put each student's latest in submitted/.
+
+    `force` accepts one that looks like another assignment's. With `must_count`, its attempts
+    replace later and chosen ones too. `announce` is called before marked work is replaced.
+    """
     limits = course.settings.collect
     _check_source(course, source)
     with files_in(source, limits.total_mb * MEGABYTE, limits.files) as files:
@@ -66,14 +79,152 @@ def collect(
         )
         (course.root / ATTEMPTS).mkdir(exist_ok=True)
         with TemporaryDirectory(prefix=".collecting-", dir=course.root / ATTEMPTS) as staging:
-            folders = [Path(staging, str(number)) for number in range(len(download.attempts))]
-            problems = [
-                (attempt.key, problem)
-                for attempt, folder in zip(download.attempts, folders, strict=True)
-                for problem in unpacker.write(attempt.files, folder)
-            ]
-            with course.grading_lock():
-                return _file(course, assignment.name, download, roster, folders, problems)
+            unpacked, problems = defaultdict(list), []
+            for number, attempt in enumerate(download.attempts):
+                unpacked[attempt.key].append((attempt, folder := Path(staging, str(number))))
+                remarks = [*unpacker.write(attempt.files, folder), attempt.remark]
+                problems += [(attempt.key, remark) for remark in remarks if remark]
+            inspector = Inspector(course, assignment)
+            # The members of a group have copies of one submission.
+            latest = {a.team or a.key: f for each in unpacked.values() for a, f in each}
+            if (doubt := inspector.doubt_about(list(latest.values()))) and not force:
+                raise UserError(
+                    f"{source.name} does not look like work on {assignment.name}: {doubt}. "
+                    "Nothing was collected. If it is the right download, add --force."
+                )
+            with course.grading_lock(), course.gradebook() as gradebook:
+                clerk = Clerk(course, gradebook, assignment.name, download, roster, inspector)
+                clerk.plan(unpacked, problems, bool(doubt), must_count)
+                return clerk.carry_out(announce)
+
+
+class Clerk:
+    """Files one unpacked download. It plans for the whole class before it moves any work."""
+
+    def __init__(
+        self,
+        course: Course,
+        gradebook: Gradebook,
+        assignment: str,
+        download: Download,
+        roster: Roster,
+        inspector: Inspector,
+    ) -> None:
+        self.course, self.gradebook, self.assignment = course, gradebook, assignment
+        self.download, self.roster, self.inspector = download, roster, inspector
+        self.deadline = read_deadline(course, gradebook, assignment)
+        self.origins = read_origins(gradebook, assignment)
+        self.filings: dict[str, Filing] = {}
+        source = "a plain folder" if download.lms is FOLDER else download.lms.name
+        self.done = Collected(source, download.unplaced)
+
+    def plan(
+        self,
+        unpacked: Mapping[str, list[tuple[Attempt, Path]]],
+        problems: list[tuple[str, str]],
+        is_forced: bool,
+        must_count: bool,
+    ) -> None:
+        """Identify the senders, and decide what counts. Attempts and problems are by their keys."""
+        done, rows = self.done, self.roster.rows
+        teams.refuse_without_members(self.download, self.origins)
+        done.notes += _notes_on_times(self.download, self.deadline)
+        with_forced_work = students_with_forced_work(self.course, self.assignment)
+        students, claimed = self._identify(is_forced, with_forced_work)
+        done.notes += [f"{students[key]}: {text}" for key, text in problems]
+        by_student: dict[str, list[tuple[Attempt, Path]]] = defaultdict(list)
+        for key, attempts in unpacked.items():
+            by_student[students[key]] += attempts
+        for student, attempts in sorted(by_student.items()):
+            arrivals = [self._arrival(student, a, folder, is_forced) for a, folder in attempts]
+            outcome = self._filing(student).offer(arrivals, must_count)
+            self._report(student, attempts[-1][0], arrivals, outcome)
+        # If this is the right download after a wrong one, some students were only in the wrong one.
+        absent = with_forced_work - by_student.keys()
+        overruled = sum(filing.overrules_forced for filing in self.filings.values())
+        if not is_forced and overruled >= len(absent):
+            done.withdrawn = [s for s in sorted(absent) if self._filing(s).withdraw()]
+        self.origins |= {student: filing.origin for student, filing in self.filings.items()}
+        if any(row.team for row in rows.values()):
+            now = {claimed[key]: row.team for key, row in rows.items() if key in claimed}
+            done.notes += teams.note_leavers(self.origins, now, by_student)
+
+    def carry_out(self, announce: Callable[[str], None]) -> Collected:
+        replaced = [student for student, filing in self.filings.items() if filing.is_replacing]
+        if notice := notice_of_marks(self.gradebook, self.assignment, replaced):
+            announce(notice)
+        waiting = list(reversed(self.filings))
+        try:
+            while waiting:
+                self.filings[waiting[-1]].store.save()
+                waiting.pop()
+        finally:  # even if it stops halfway, feedback goes to the work that is in submitted/
+            for student in waiting:
+                del self.origins[student]
+            save_origins(self.gradebook, self.assignment, self.origins)
+        return self.done
+
+    def _identify(
+        self, is_forced: bool, with_forced_work: Collection[str]
+    ) -> tuple[dict[str, str], dict[str, str]]:
+        """Return the student of each sender here, and of each key that the assignment has seen."""
+        lms, roster, done = self.download.lms, self.roster, self.done
+        names = {attempt.key: attempt.name for attempt in self.download.attempts}
+        done.notes += teams.set_teams_aside(self.gradebook, self.assignment, self.download)
+        if lms.key_lasts_one_assignment and (is_forced or with_forced_work):
+            everyone = {key: row.name for key, row in roster.rows.items()} | names
+            settled = set(self.course.students(self.assignment)) - set(with_forced_work)
+            kept = () if is_forced else settled
+            forget_other_numbers(self.gradebook, lms, self.assignment, everyone, kept)
+        roll = Roll(self.course, self.gradebook, lms, self.assignment)
+        enrolled = set(roll.students)
+        students = roll.identify(names, roster.rows)
+        done.newcomers = sorted(set(students.values()) - enrolled) if enrolled else []
+        roll.enrol([row for key, row in roster.rows.items() if key not in names] + roster.keyless)
+        self.gradebook.db.commit()
+        done.notes += roll.notes
+        absent = [student for key, student in students.items() if key not in roster.rows]
+        if absent and (roster.rows or roster.keyless):
+            done.notes.append(f"Not in the sheet: {', '.join(absent)}.")
+        return students, roll.claimed
+
+    def _filing(self, student: str) -> Filing:
+        store = AttemptStore(self.course, self.assignment, student)
+        origin = self.origins.get(student, NOWHERE)
+        self.filings[student] = Filing(store, origin, self.inspector.is_misplaced)
+        return self.filings[student]
+
+    def _arrival(self, student: str, attempt: Attempt, folder: Path, is_forced: bool) -> Arrival:
+        zone, old = self.deadline.zone, self.origins.get(student)
+        origin = Origin(self.download.lms.name, attempt.address, attempt.team)
+        if old and (old.lms, old.address) == (origin.lms, origin.address):
+            origin = replace(old, team=origin.team)
+        if row := self.roster.rows.get(attempt.key):
+            origin = as_in_row(origin, row, zone)
+        time = in_utc(attempt.local_time, zone) if attempt.local_time and zone else None
+        source, is_late = self.done.source, attempt.is_late
+        return Arrival(folder, source, origin, attempt.sequence, time, is_late, is_forced)
+
+    def _report(
+        self, student: str, attempt: Attempt, arrivals: list[Arrival], outcome: Filed
+    ) -> None:
+        done, filing, latest = self.done, self.filings[student], arrivals[-1]
+        done.outcomes[student] = outcome
+        if filing.passed_over:
+            done.passed_over.append(f"{student}: attempt {filing.passed_over.number}")
+            return
+        if filing.has_stale_time:
+            done.notes.append(
+                f"{student} has new files but the old time. Collect again with a fresh worksheet."
+            )
+        if filing.before and outcome == "replaced" and self.inspector.is_misplaced(latest.folder):
+            done.misplaced.append(f"{student}, in place of attempt {filing.before.number}")
+        if len(arrivals) > 1:
+            done.several_attempts.append(student)
+        if latest.is_late and not latest.time:
+            done.late_without_time.append(student)
+        if (row := self.roster.rows.get(attempt.key)) and row.is_draft:
+            done.drafts.append(student)
 
 
 def _check_source(course: Course, source: Path) -> None:
@@ -85,85 +236,6 @@ def _check_source(course: Course, source: Path) -> None:
 def _known_keys(course: Course) -> set[str]:
     with course.gradebook() as gradebook:
         return {key for (key,) in gradebook.db.query(Student.lms_user_id) if key}
-
-
-def _file(
-    course: Course,
-    assignment: str,
-    download: Download,
-    roster: Roster,
-    folders: list[Path],
-    problems: list[tuple[str, str]],
-) -> Collection:
-    """Identify the senders, and move their unpacked `folders` into place."""
-    lms, rows = download.lms, roster.rows
-    collection = Collection(lms.name, download.unplaced)
-    with course.gradebook() as gradebook:
-        deadline = read_deadline(course, gradebook, assignment)
-        origins = read_origins(gradebook, assignment)
-        teams.refuse_without_members(download, origins)
-        collection.notes += _notes_on_times(download, deadline)
-        collection.notes += teams.set_teams_aside(gradebook, assignment, download)
-        roll = Roll(course, gradebook, lms, assignment)
-        enrolled = set(roll.students)
-        students = roll.identify({a.key: a.name for a in download.attempts}, rows)
-        collection.newcomers = sorted(set(students.values()) - enrolled) if enrolled else []
-        roll.enrol([row for key, row in rows.items() if key not in students] + roster.keyless)
-        gradebook.db.commit()
-        problems += [(a.key, a.remark) for a in download.attempts if a.remark]
-        collection.notes += roll.notes + [f"{students[key]}: {text}" for key, text in problems]
-        if absent := [
-            s for key, s in students.items() if (rows or roster.keyless) and key not in rows
-        ]:
-            collection.notes.append(f"Not in the sheet: {', '.join(absent)}.")
-        by_student = defaultdict(list)
-        for attempt, folder in zip(download.attempts, folders, strict=True):
-            by_student[students[attempt.key]].append((attempt, folder))
-        for student, attempts in sorted(by_student.items()):
-            latest, old = attempts[-1][0], origins.get(student)
-            has_moved = bool(old and old.team and old.team != latest.team)
-            arrivals = [_arrival(lms, *each, deadline) for each in attempts]
-            arrivals[-1] = replace(arrivals[-1], overrules=has_moved)
-            if (
-                _shelve(Shelf(course, assignment, student), student, arrivals, collection)
-                != "older"
-            ):
-                origin = Origin(lms.name, latest.address, latest.team)
-                if old and old.address == origin.address:
-                    origin = replace(old, team=origin.team)
-                if row := rows.get(latest.key):
-                    origin = as_in_row(origin, row, deadline.zone)
-                    collection.drafts += [student] * row.is_draft
-                origins[student] = origin
-        if any(row.team for row in rows.values()):
-            now = {roll.claimed[key]: row.team for key, row in rows.items() if key in roll.claimed}
-            collection.notes += teams.note_leavers(origins, now, by_student)
-        save_origins(gradebook, assignment, origins)
-    return collection
-
-
-def _arrival(lms: System, attempt: Attempt, folder: Path, deadline: Deadline) -> Arrival:
-    local_time, zone = attempt.local_time, deadline.zone
-    time = in_utc(local_time, zone) if local_time and zone else None
-    return Arrival(folder, lms.name, attempt.sequence, time, attempt.is_late)
-
-
-def _shelve(shelf: Shelf, student: str, arrivals: list[Arrival], collection: Collection) -> Filed:
-    *earlier, latest = arrivals
-    if shelf.has_time_of(latest) and not latest.overrules:
-        collection.notes.append(
-            f"{student} has new files but the old time. Collect again with a fresh worksheet."
-        )
-    if not latest.sequence and shelf.has_replaced(latest):
-        collection.reverted.append(student)
-    outcome = collection.outcomes[student] = shelf.offer(latest)
-    for arrival in earlier:
-        shelf.keep(arrival)
-    if earlier:
-        collection.several_attempts.append(student)
-    if latest.is_late and not latest.time and outcome != "older":
-        collection.late_without_time.append(student)
-    return outcome
 
 
 def _notes_on_times(download: Download, deadline: Deadline) -> list[str]:

@@ -1,37 +1,17 @@
-"""One student's attempts at one assignment: the latest in submitted/, the rest in attempts/."""
+"""Adding a download's attempts to one student's, and deciding which of them all counts."""
 
-import hashlib
-import json
-import shutil
-from dataclasses import asdict, dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
 from typing import Literal
 
-from nbgrader.utils import parse_utc
+from densitylib.gradebook.attempt_store import AttemptEntry, AttemptStore, digests_of, time_in
+from densitylib.gradebook.attempts import point_to
+from densitylib.gradebook.origins import NOWHERE, Origin
 
-from densitylib.course.folder import Course
-from densitylib.files import write_whole
-from densitylib.grading.intake.files import RECEIPTS, submitted_files
-from densitylib.lms.recognition import SYSTEMS
-
-Filed = Literal["new", "replaced", "updated", "unchanged", "older"]
-ATTEMPTS = "attempts"
-NOT_THE_STUDENTS = {*RECEIPTS, *(name for lms in SYSTEMS for name in lms.receipts)}
+Filed = Literal["new", "replaced", "restored", "updated", "unchanged", "older"]
 LATE_NOTICE = "The LMS flagged this attempt as late.\n"
-
-
-@dataclass(frozen=True)
-class Version:
-    """What tells one attempt from another."""
-
-    digest: str
-    lms: str = ""
-    sequence: int | None = None
-
-    @property
-    def label(self) -> str:
-        return f"{self.sequence or 'undated'}-{self.digest}"
 
 
 @dataclass(frozen=True)
@@ -39,120 +19,158 @@ class Arrival:
     """An attempt that has been unpacked, and is waiting to be filed."""
 
     folder: Path
-    lms: str
+    source: str
+    origin: Origin
     sequence: int | None
     time: datetime | None  # in UTC
     is_late: bool | None
-    overrules: bool = False  # whatever is there, as when the student has joined another group
+    is_forced: bool  # its download looks like another assignment's
 
-    def version(self) -> Version:
-        return Version(_digest(self.folder), self.lms, self.sequence)
-
-    def write_receipts(self, folder: Path) -> bool:
-        """Record the time and lateness, where known, and return whether anything changed."""
-        timestamp, late = folder / "timestamp.txt", folder / "late.txt"
-        before = (_time_in(folder), late.exists())
-        if self.time and self.time != before[0]:
-            timestamp.write_text(f"{self.time:%Y-%m-%d %H:%M:%S.%f} UTC")
-        if self.is_late and not late.exists():
-            late.write_text(LATE_NOTICE)
-        elif self.is_late is False:
-            late.unlink(missing_ok=True)
-        return before != (_time_in(folder), late.exists())
+    def corrections(self, folder: Path) -> dict[str, str | None]:
+        """The receipts to write in `folder`, or with None to remove. What is not known stays."""
+        receipts: dict[str, str | None] = {}
+        if self.time and self.time != time_in(folder):
+            receipts["timestamp.txt"] = f"{self.time:%Y-%m-%d %H:%M:%S.%f} UTC"
+        if self.is_late is not None and self.is_late != (folder / "late.txt").exists():
+            receipts["late.txt"] = LATE_NOTICE if self.is_late else None
+        return receipts
 
 
-class Shelf:
-    """Where one student's attempts at one assignment are kept."""
+class Filing:
+    """Works out what a download means for one student. Nothing changes until `store.save()`."""
 
-    def __init__(self, course: Course, assignment: str, student: str) -> None:
-        self.submitted = course.folder("submitted", assignment, student)
-        self.attempts = course.root / ATTEMPTS / student / assignment
-        # The attempt as it arrived. With it, collecting again spares the instructor's own repairs.
-        self.record = self.attempts / "latest.json"
+    def __init__(
+        self, store: AttemptStore, origin: Origin, is_misplaced: Callable[[Path], bool]
+    ) -> None:
+        self.store, self.origin, self._is_misplaced = store, origin, is_misplaced
+        self.before = store.current
+        self.passed_over: AttemptEntry | None = None  # the download's latest, if another counts
+        self.has_stale_time = False  # new files came with the time of other files
+        self._known = list(store.entries)
+        self._updated: set[AttemptEntry] = set()
 
-    def offer(self, arrival: Arrival) -> Filed:
-        """Makes this the attempt to grade, unless the one there is known to be later."""
-        version = arrival.version()
-        if not self.submitted.exists():
-            self._install(arrival, version)
+    @property
+    def is_replacing(self) -> bool:
+        return self.before not in (None, self.store.current)
+
+    @property
+    def overrules_forced(self) -> bool:
+        """Whether the work of a forced download is stored, and other work counts."""
+        forced = [entry for entry in self.store.entries if entry.is_suspect]
+        return bool(forced) and self.store.current not in forced
+
+    def offer(self, arrivals: Sequence[Arrival], must_count: bool) -> Filed:
+        """Take in a student's attempts from one download, the latest last."""
+        *_, entry = map(self._take, arrivals)
+        latest, before = arrivals[-1], self.before
+        target = entry if must_count or not before else self._decide(latest, entry, before)
+        self.origin = point_to(self.store, target, self.origin)
+        is_taken = target is entry or self._is_version_of(target, latest, entry.digest)
+        is_same_address = self.origin.address == latest.origin.address
+        is_up_to_date = target.is_chosen and is_same_address and not self._later_than(latest)
+        if is_taken or is_up_to_date or self.origin == NOWHERE:
+            target.origin = self.origin = latest.origin
+        self.passed_over = None if is_taken else entry
+        if before is None:
             return "new"
-        current = self._current()
-        order = 1 if arrival.overrules else self._order(arrival, current)
-        if version.digest == current.digest and not order:
-            if version.sequence and version != current:
-                self._note(version)
-            return "updated" if arrival.write_receipts(self.submitted) else "unchanged"
-        if order < 0:
-            self.keep(arrival)
-            return "older"
-        self._set_aside(self.submitted, current)
-        self._install(arrival, version)
-        return "replaced"
+        if target is not before:
+            return "restored" if target in self._known else "replaced"
+        if target in self._updated:
+            return "updated"
+        return "unchanged" if is_taken or is_up_to_date else "older"
 
-    def has_replaced(self, arrival: Arrival) -> bool:
-        """Whether these very files were here once, and others have taken their place."""
-        digest = arrival.version().digest
-        return any(self.attempts.glob(f"*-{digest}*")) and self._current().digest != digest
-
-    def has_time_of(self, arrival: Arrival) -> bool:
-        """Whether other files have already come with this arrival's time."""
-        current = self._current() if self.submitted.exists() else None
-        if not (current and arrival.time and arrival.sequence == current.sequence):
+    def withdraw(self) -> bool:
+        """If a forced download's attempt counts, go back to what did before, or to nothing."""
+        if not (self.before and self.before.is_suspect):
             return False
-        return arrival.version().digest != current.digest
+        earlier = [entry for entry in self.store.history if not entry.is_suspect]
+        self.origin = point_to(self.store, earlier[-1] if earlier else None, self.origin)
+        return True
 
-    def keep(self, arrival: Arrival) -> None:
-        version = arrival.version()
-        kept = version.label if version.sequence else f"*-{version.digest}"
-        if not any(self.attempts.glob(kept)):
-            arrival.write_receipts(arrival.folder)
-            self._set_aside(arrival.folder, version)
+    def _take(self, arrival: Arrival) -> AttemptEntry:
+        """Find an arrival among the attempts, or add it."""
+        for name, text in arrival.corrections(arrival.folder).items():
+            (arrival.folder / name).write_text(text or "")
+        digest, _ = digests = digests_of(arrival.folder)
+        versions = [e for e in self._known if self._is_version_of(e, arrival, digest)]
+        same_files = [e for e in self._known if e.digest == digest]
+        if not versions and same_files and self._has_same_date(arrival):
+            return same_files[-1]  # an old zip, with a worksheet that dates later work
+        originals = [e for e in versions if e.digest == digest]
+        # The original comes before any repair, unless the same files were handed in twice.
+        is_repeat = not arrival.sequence and self.before in originals
+        entry = self.before if is_repeat else next(iter(originals), None)
+        is_corrected = bool(entry and arrival.corrections(self.store.path(entry)))
+        for version in versions:
+            if is_corrected or (arrival.sequence and not version.sequence):
+                self._correct(version, arrival)
+        if entry is None:
+            entry = self.store.add(arrival.folder, arrival.source, digests)
+            entry.lms, entry.sequence = arrival.origin.lms, arrival.sequence
+            entry.is_forced = arrival.is_forced
+        entry.is_forced &= arrival.is_forced
+        entry.origin = entry.origin or arrival.origin
+        return entry
 
-    def _current(self) -> Version:
-        if self.record.exists():
-            return Version(**json.loads(self.record.read_text()))
-        return Version(_digest(self.submitted))
+    def _correct(self, entry: AttemptEntry, arrival: Arrival) -> None:
+        if arrival.sequence:
+            entry.lms, entry.sequence = arrival.origin.lms, arrival.sequence
+        if receipts := arrival.corrections(self.store.path(entry)):
+            self.store.set_receipts(entry, receipts)
+            self._updated.add(entry)
 
-    def _order(self, arrival: Arrival, current: Version) -> float:
-        """Compare two attempts: positive if the arrival is later, negative if earlier, else 0."""
-        if arrival.sequence and current.sequence and arrival.lms == current.lms:
-            return arrival.sequence - current.sequence
-        if arrival.time and (time := _time_in(self.submitted)):
+    def _decide(self, arrival: Arrival, entry: AttemptEntry, current: AttemptEntry) -> AttemptEntry:
+        """Choose between the download's latest attempt, the one that counts, and earlier ones."""
+        if entry is current or self._is_version_of(current, arrival, entry.digest):
+            return current
+        versions = [e for e in self._known if self._is_version_of(e, arrival, entry.digest)]
+        is_new = not versions and entry not in self._known
+        has_moved = self.origin.team not in ("", arrival.origin.team)
+        later = self._later_than(arrival)
+        if later and not self._is_wrong(entry):
+            # Another assignment's work is not a later attempt at this one.
+            later = [e for e in later if not e.is_suspect]
+            later = [e for e in later if current.is_chosen or not self._is_wrong(e)]
+        if is_new and not later:
+            self.has_stale_time = bool(arrival.time) and self._has_same_date(arrival)
+            # One upload to Canvas, which an earlier release filed under other names.
+            is_same_upload = not arrival.time and self._has_same_date(arrival)
+            return current if is_same_upload and current.is_chosen else entry
+        if current.is_chosen:
+            return current
+        if self._is_wrong(current) and not self._is_wrong(entry):
+            counted = reversed([*versions, *self.store.history])
+            last = next((e for e in counted if not self._is_wrong(e)), entry)
+            return last if last.is_chosen or self._order(arrival, last) <= 0 else entry
+        return entry if not later and (has_moved or self._order(arrival, current) > 0) else current
+
+    def _is_wrong(self, entry: AttemptEntry) -> bool:
+        """Whether it seems to be work for something else, and no person has said otherwise."""
+        if entry.is_chosen:
+            return False
+        return entry.is_forced or self._is_misplaced(self.store.path(entry))
+
+    def _is_version_of(self, entry: AttemptEntry, arrival: Arrival, digest: str) -> bool:
+        """Whether an attempt is this very arrival, or a repair of it."""
+        return entry.arrived_as == digest and not self._order(arrival, entry)
+
+    def _has_same_date(self, arrival: Arrival) -> bool:
+        dates = {(entry.lms, entry.sequence) for entry in self._known if entry.sequence}
+        return (arrival.origin.lms, arrival.sequence) in dates
+
+    def _later_than(self, arrival: Arrival) -> list[AttemptEntry]:
+        """The attempts that are known to be later, but for those of a group that they have left."""
+        return [
+            entry
+            for entry in self._known
+            if self._order(arrival, entry) < 0
+            and (entry.origin or NOWHERE).team in ("", arrival.origin.team)
+        ]
+
+    def _order(self, arrival: Arrival, entry: AttemptEntry) -> float:
+        """Positive if the arrival is the later, negative if the earlier, and otherwise 0."""
+        if arrival.sequence and entry.sequence and arrival.origin.lms == entry.lms:
+            return arrival.sequence - entry.sequence
+        if arrival.time and (time := time_in(self.store.path(entry))):
             return (arrival.time - time).total_seconds()
         return 0
-
-    def _install(self, arrival: Arrival, version: Version) -> None:
-        arrival.write_receipts(arrival.folder)
-        self.record.unlink(missing_ok=True)  # if interrupted, no record beats a wrong one
-        self.submitted.parent.mkdir(parents=True, exist_ok=True)
-        shutil.move(arrival.folder, self.submitted)
-        self._note(version)
-
-    def _note(self, version: Version) -> None:
-        write_whole(self.record, json.dumps(asdict(version)).encode())
-
-    def _set_aside(self, folder: Path, version: Version) -> None:
-        self.attempts.mkdir(parents=True, exist_ok=True)
-        target, number = self.attempts / version.label, 1
-        while target.exists():
-            number += 1
-            target = self.attempts / f"{version.label}-{number}"
-        shutil.move(folder, target)
-
-
-def _digest(folder: Path) -> str:
-    """Fingerprint the student's own files. An LMS's receipt may change when a grade is entered."""
-    digest = hashlib.sha256()
-    for name, path in submitted_files(folder).items():
-        if name not in NOT_THE_STUDENTS:
-            with path.open("rb") as file:
-                digest.update(name.encode() + hashlib.file_digest(file, "sha256").digest())
-    return digest.hexdigest()[:16]
-
-
-def _time_in(folder: Path) -> datetime | None:
-    try:
-        time: datetime = parse_utc((folder / "timestamp.txt").read_text().strip())
-    except (OSError, ValueError, OverflowError):
-        return None
-    return time

@@ -1,7 +1,7 @@
 """Finding or enrolling the student behind each sender. In doubt, two senders are two students."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 
 from nbgrader import api
 from sqlalchemy.orm import load_only
@@ -184,6 +184,27 @@ class Roll:
                 f"The sheet gives {record.id} the address {email}, which {held} in the gradebook. "
                 "This assignment's grade still goes to the right row."
             )
+
+
+def forget_other_numbers(
+    gradebook: api.Gradebook,
+    lms: System,
+    assignment: str,
+    names: Mapping[str, str],
+    kept: Collection[str],
+) -> None:
+    """Forget the keys under which these people came before, but for the `kept` students.
+
+    Moodle numbers a class anew for each assignment. After a download for the wrong one, everyone
+    would otherwise be taken for their own namesake.
+    """
+    senders, here = Senders(gradebook), Counter(map(folded, names.values()))
+    known = senders.of(lms.name, assignment)
+    before = Counter(folded(sender.name) for sender in known)
+    for sender in known:
+        is_alone = here[folded(sender.name)] == before[folded(sender.name)] == 1
+        if is_alone and sender.key not in names and sender.student not in kept:
+            senders.remove(sender)
 
 
 def _index(pairs: Iterable[tuple[str | None, str]]) -> defaultdict[str, set[str]]:

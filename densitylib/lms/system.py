@@ -39,8 +39,6 @@ class System:
     sheet_description: ClassVar[str] = ""
     file_name: ClassVar[re.Pattern[str]]  # matches the paths in a download
     telltale: ClassVar[re.Pattern[str]]  # is still found in such a path that has been altered
-    receipts: ClassVar[tuple[str, ...]] = ()  # files of an attempt that the student did not write
-
     listings: ClassVar[tuple[str, ...]] = ()  # files of a download that are nobody's
 
     # A key is what the LMS knows a sender by.

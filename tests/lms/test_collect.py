@@ -101,7 +101,7 @@ def test_the_latest_attempt_is_graded_and_a_second_run_changes_nothing(course, f
     settings(course, IN_UTC)
     assert "Several attempts" in collect(files)
     assert [text for name, text in tree("submitted").items() if ".ipynb" in name] == ["new"]
-    assert kept_work() == ["old"]
+    assert kept_work() == ["new", "old"]
     paths = [*Path("submitted").rglob("*"), *Path("attempts").rglob("*"), Path("gradebook.db")]
     before = tree("submitted"), tree("attempts"), [path.stat().st_mtime_ns for path in paths]
 
@@ -121,7 +121,7 @@ def test_an_older_download_never_replaces_a_newer(course, old, new):
     collect(new)
     assert "1 older" in collect(old)
     assert "1 older" in collect(old)
-    assert (list(tree("submitted").values()), kept_work()) == (["new"], ["old"])
+    assert (list(tree("submitted").values()), kept_work()) == (["new"], ["new", "old"])
 
 
 def test_a_worksheet_dates_and_orders_moodles_attempts(course):
@@ -147,7 +147,10 @@ def test_what_was_in_submitted_is_kept_and_repairs_are_not_undone(course):
     collect(files)
     (folder / "draft.ipynb").unlink()
     collect(files)
-    assert (graded_files("ann"), kept_work()) == ({name: "final"}, ["by e-mail"])
+    assert (graded_files("ann"), kept_work()) == (
+        {name: "final"},
+        ["by e-mail", "draft", "final", "final"],
+    )
 
 
 def test_the_late_flag_follows_canvas(course):

@@ -287,13 +287,6 @@ def test_a_page_says_what_happened_and_is_never_replaced_by_a_worse_one(course, 
     assert a.read_text() == a.with_name("coin-mle.html").read_text() == returned
 
 
-def test_the_last_of_undated_downloads_counts(course):
-    for version in "121":
-        printed = collect({moodle("Jane Doe", 71): version})
-    assert (course.folder("submitted", COIN, "jane-doe") / "coin.ipynb").read_text() == "1"
-    assert "Back to earlier files" in printed
-
-
 @pytest.mark.parametrize(
     "others", [{}, {"doejane_498_8990_hw.ipynb": ""}, {"team_2_505_9002_hw.ipynb": ""}]
 )
