@@ -106,7 +106,9 @@ class Ledger:
                 if row.student_id not in results:
                     results[row.student_id] = Result.from_json(row.result)
                 if entry := _entry(row, results[row.student_id], question, rubric):
-                    found[cell].append(entry)
+                    # A marker's file may have a mark for a blank answer that now scores 0.
+                    is_open = entry.item.points is None or entry.marking.scored
+                    found[cell] += [entry] if is_open or grade_ids else []
         return found
 
     def write(
@@ -195,7 +197,7 @@ def _entry(
 ) -> Entry | None:
     item = next((i for i in result.items if (i.notebook, i.cell) == question.place), None)
     is_scored = row.manual_score is not None
-    if item is None or result.review or (item.points is not None and not is_scored):
+    if item is None or result.review:
         return None
     is_ours = row.chosen is not None and (row.score is not None) == is_scored
     chosen = [i.id for i in rubric if is_ours and is_scored and i.id in json.loads(row.chosen)]

@@ -32,7 +32,8 @@ def lines_of(item: Item, mark: Mark | None) -> list[Credit]:
     lines = list(_parts(item, mark))
     if mark is None or mark.awaits_person:
         return lines
-    if not lines and item.points is not None and mark.points != item.points:
+    is_tested = item.kind in ("exercise", "test")
+    if not lines and is_tested and item.points is not None and mark.points != item.points:
         lines = [Credit("The automatic score", item.points, mark.max_points)]
     rest = round(mark.points - sum(line.points for line in lines), 6)
     if lines and rest:

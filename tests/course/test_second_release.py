@@ -53,7 +53,12 @@ def test_export_and_feedback_are_the_same_through_a_merge_and_a_grade(root, stor
 def test_marks_outlast_a_build_and_a_regrade_and_the_files_still_merge(root, stored, expected):
     assert "set-aside" not in run(root, "densitylib", "build", HW).stdout
     run(root, "densitylib", "grade", HW, "--force")
-    assert points_in(return_work(root, HW)) == points_in(expected["graded"])
+    now, before = points_in(return_work(root, HW)), points_in(expected["graded"])
+    # The one difference: a blank answer no longer waits for a marker because an id was typed.
+    page = "feedback/s9-19/hw1/hw1.html"
+    assert "0 / 4" in now.pop(page) and "0 / 4" not in before.pop(page)
+    *others, blank = before["grades.csv"]
+    assert now == before | {"grades.csv": [*others, blank | {"unmarked": "12.0"}]}
     merge(root, stored)
     assert points_in(returned := return_work(root, HW)) == points_in(expected["graded and merged"])
     for comment in ("Comeandtalk", "Onlythedenominator", "Showtheworking", "fromthefirstmarker"):
