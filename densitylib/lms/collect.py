@@ -115,6 +115,7 @@ class Clerk:
         self.deadline = read_deadline(course, gradebook, assignment)
         self.origins = read_origins(gradebook, assignment)
         self.filings: dict[str, Filing] = {}
+        self._follows_wrong_download = False
         source = "a plain folder" if download.lms is FOLDER else download.lms.name
         self.done = Collected(source, download.unplaced)
 
@@ -135,6 +136,12 @@ class Clerk:
         by_student: dict[str, list[tuple[Attempt, Path]]] = defaultdict(list)
         for key, attempts in unpacked.items():
             by_student[students[key]] += attempts
+        pairs = [
+            (folder, attempts[-1][1])
+            for student, attempts in by_student.items()
+            if (folder := self.course.folder("submitted", self.assignment, student)).is_dir()
+        ]
+        self._follows_wrong_download = self.inspector.mends_most(pairs)
         for student, attempts in sorted(by_student.items()):
             arrivals = [self._arrival(student, a, folder, is_forced) for a, folder in attempts]
             outcome = self._filing(student).offer(arrivals, must_count)
@@ -191,8 +198,11 @@ class Clerk:
     def _filing(self, student: str) -> Filing:
         store = AttemptStore(self.course, self.assignment, student)
         origin = self.origins.get(student, NOWHERE)
-        self.filings[student] = Filing(store, origin, self.inspector.is_misplaced)
+        self.filings[student] = Filing(store, origin, self._is_from_wrong_download)
         return self.filings[student]
+
+    def _is_from_wrong_download(self, folder: Path) -> bool:
+        return self._follows_wrong_download and self.inspector.is_misplaced(folder)
 
     def _arrival(self, student: str, attempt: Attempt, folder: Path, is_forced: bool) -> Arrival:
         zone, old = self.deadline.zone, self.origins.get(student)

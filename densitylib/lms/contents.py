@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
-from typing import Literal
+from typing import Literal, TypeVar
 
 from densitylib.course.assignment import Assignment
 from densitylib.course.folder import Course
@@ -21,6 +21,8 @@ from densitylib.lms.plain_folder import is_work
 SAMPLE = 25  # submissions are enough to judge a download by
 FEWEST_WITHOUT_NOTEBOOK = 3  # one or two are students' own mistakes
 ID = re.compile(rb'"(?:grade_)?id": ?"([^"]*)"')
+
+T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -49,10 +51,19 @@ class Inspector:
                     return False
         return self._contents(folder).kind in ("another notebook", "no notebook")
 
+    def mends_most(self, pairs: Sequence[tuple[Path, Path]]) -> bool:
+        """Whether most pairs of an old and a new attempt go from misplaced work to the right one.
+
+        Then the old ones came from a wrong download. A few such are students' own mistakes.
+        """
+        sample = _sample(pairs)
+        mended = sum(self.is_misplaced(old) and not self.is_misplaced(new) for old, new in sample)
+        return 2 * mended > len(sample)
+
     def doubt_about(self, folders: Sequence[Path]) -> str:
         """Why a download with these attempts, one a sender, seems to be another assignment's."""
-        size = min(SAMPLE, len(folders))
-        sample = [self._contents(folders[n * len(folders) // size]) for n in range(size)]
+        sample = [self._contents(folder) for folder in _sample(folders)]
+        size = len(sample)
         kinds = Counter(contents.kind for contents in sample)
         own, foreign = kinds["this assignment"], kinds["another notebook"]
         of_all = f"of the {size} submissions{' that were looked at' if size < len(folders) else ''}"
@@ -99,3 +110,8 @@ class Inspector:
         prose = "\n".join(cell.source for cell in notebook.cells if cell.kind == "markdown")
         title = HEADING.search(prose)
         return repr((title[1] if title else file_name)[:60])
+
+
+def _sample(items: Sequence[T]) -> list[T]:
+    size = min(SAMPLE, len(items))
+    return [items[n * len(items) // size] for n in range(size)]

@@ -37,7 +37,10 @@ class Arrival:
 
 
 class Filing:
-    """Works out what a download means for one student. Nothing changes until `store.save()`."""
+    """Works out what a download means for one student. Nothing changes until `store.save()`.
+
+    `is_misplaced` tells whether an attempt's folder came from another assignment's download.
+    """
 
     def __init__(
         self, store: AttemptStore, origin: Origin, is_misplaced: Callable[[Path], bool]
@@ -127,7 +130,7 @@ class Filing:
         is_new = not versions and entry not in self._known
         has_moved = self.origin.team not in ("", arrival.origin.team)
         later = self._later_than(arrival)
-        if later and not self._is_wrong(entry):
+        if not arrival.is_forced:
             # Another assignment's work is not a later attempt at this one.
             later = [e for e in later if not e.is_suspect]
             later = [e for e in later if current.is_chosen or not self._is_wrong(e)]
@@ -138,9 +141,9 @@ class Filing:
             return current if is_same_upload and current.is_chosen else entry
         if current.is_chosen:
             return current
-        if self._is_wrong(current) and not self._is_wrong(entry):
+        if not arrival.is_forced and self._is_wrong(current):
             counted = reversed([*versions, *self.store.history])
-            last = next((e for e in counted if not self._is_wrong(e)), entry)
+            last = next((e for e in counted if e is entry or not self._is_wrong(e)), entry)
             return last if last.is_chosen or self._order(arrival, last) <= 0 else entry
         return entry if not later and (has_moved or self._order(arrival, current) > 0) else current
 

@@ -92,7 +92,7 @@ def test_a_download_of_essays_is_refused(course):
 @pytest.mark.parametrize("download", [canvas, by_moodle])
 @pytest.mark.parametrize("wrong_number", [10, 90])
 def test_the_right_download_undoes_a_forced_one(course, work, download, wrong_number):
-    take(right := download(50, work["hw1"]))
+    take(right := download(50, work["hw1"], [1, 3]) | download(50, work[COIN], [2]))
     first = course.students("hw1")[0]
     hand_in(course, "hw1", first, b"a repair", "notes.txt")
     before = state(course)
@@ -131,12 +131,12 @@ def test_a_wrong_download_that_an_earlier_release_took_is_undone(course, work):
     assert state(course) == before
 
 
-def test_one_students_wrong_notebook_stops_nobody_and_goes_to_review(course, work):
-    take(canvas(10, work["hw1"]))
-    later = canvas(20, work["hw1"], [1]) | canvas(20, work["fewer"], [2])
+def test_one_students_wrong_notebook_stops_nobody_and_is_their_latest_attempt(course, work):
+    take(first := canvas(10, work["hw1"], range(1, 6)))
+    later = canvas(20, work["hw1"], [1, 4, 5]) | canvas(20, work["fewer"], [2])
     later |= canvas(20, "%PDF", [3], "hw.pdf")
     printed = take(later)
-    assert "3 replaced" in printed
+    assert "5 replaced" in printed and "5 older" in take(first)
     assert "notebook (2):\n  s-2, in place of attempt 1\n  s-3, in place" in printed
     densitylib("attempts", "hw1", "s-2", "--use", 1)
     take(later)
