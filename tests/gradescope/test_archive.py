@@ -36,13 +36,13 @@ def test_the_command_prints_the_outline(own_course, packed):
     assert "Question 5.1" in packed[1] and "Exercise" not in packed[1]
 
 
-def test_a_backup_of_the_solutions_is_refused(tmp_path):
+@pytest.mark.slow
+def test_a_backup_of_the_solutions_is_not_packed(tmp_path):
     source = make_course(tmp_path, ASSIGNMENT).folder("source", ASSIGNMENT)
     shutil.copy(source / "kde.ipynb", source / "kde.ipynb.bak")
-    course = Course.open(tmp_path)
-    with pytest.raises(UserError, match="copy of the solutions"):
-        write_autograder(course, ASSIGNMENT, tmp_path / "a.zip")
-    assert not (tmp_path / "a.zip").exists()
+    write_autograder(Course.open(tmp_path), ASSIGNMENT, tmp_path / "a.zip")
+    names = zipfile.ZipFile(tmp_path / "a.zip").namelist()
+    assert "course/built/05-kde/key.json" in names and not any(".bak" in name for name in names)
 
 
 def test_libraries_are_pinned_to_what_is_installed():
