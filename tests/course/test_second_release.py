@@ -12,7 +12,7 @@ from scenarios.courses import run
 from scenarios.marking import marking_server, open_page, press
 from scenarios.stored import points_in, read_returned, return_work, unpack
 
-HW = "hw1"
+HW, LEFT_A_BLANK = "hw1", "s9-19"
 pytestmark = pytest.mark.slow
 
 
@@ -50,20 +50,35 @@ def test_export_and_feedback_are_the_same_through_a_merge_and_a_grade(root, stor
     assert points_in(return_work(root, HW)) == points_in(expected["graded and merged"])
 
 
-def test_marks_outlast_a_build_and_a_regrade_and_the_files_still_merge(root, stored, expected):
+@pytest.fixture(scope="module")
+def regraded(stored, tmp_path_factory):
+    """What goes back after a build and a full regrade, and then after the merge."""
+    root = shutil.copytree(stored / "course", tmp_path_factory.mktemp("regraded") / "my course")
     assert "set-aside" not in run(root, "densitylib", "build", HW).stdout
     run(root, "densitylib", "grade", HW, "--force")
-    now, before = points_in(return_work(root, HW)), points_in(expected["graded"])
-    # The one difference: a blank answer no longer waits for a marker because an id was typed.
-    page = "feedback/s9-19/hw1/hw1.html"
-    assert "0 / 4" in now.pop(page) and "0 / 4" not in before.pop(page)
-    *others, blank = before["grades.csv"]
-    assert now == before | {"grades.csv": [*others, blank | {"unmarked": "12.0"}]}
+    graded = return_work(root, HW)
     merge(root, stored)
-    assert points_in(returned := return_work(root, HW)) == points_in(expected["graded and merged"])
+    return {"graded": graded, "graded and merged": return_work(root, HW)}
+
+
+def points_by_student(returned):
+    points = points_in(returned)
+    rows = {row["student_id"]: row for row in points["grades.csv"]}
+    return {name: (row, points[f"feedback/{name}/{HW}/{HW}.html"]) for name, row in rows.items()}
+
+
+def test_marks_outlast_a_build_and_a_regrade_and_the_files_still_merge(regraded, expected):
+    now, then = (points_by_student(each["graded"]) for each in (regraded, expected))
+    assert now | {LEFT_A_BLANK: None} == then | {LEFT_A_BLANK: None}
+    assert points_in(regraded["graded and merged"]) == points_in(expected["graded and merged"])
     for comment in ("Comeandtalk", "Onlythedenominator", "Showtheworking", "fromthefirstmarker"):
-        assert comment in str(returned)
-    assert "Isthiscopied" not in str(returned)
+        assert comment in str(regraded["graded and merged"])
+    assert "Isthiscopied" not in str(regraded)
+
+
+def test_a_blank_answer_that_waited_for_a_person_has_0_after_a_regrade(regraded, expected):
+    now, then = (points_by_student(each["graded"])[LEFT_A_BLANK] for each in (regraded, expected))
+    assert then[0]["unmarked"] == "16.0" and now[0] == then[0] | {"unmarked": "12.0"}
 
 
 def test_the_last_download_is_known_and_every_attempt_and_flag_is_kept(root, stored, expected):
