@@ -71,7 +71,7 @@ def grade(
             unmarked += standing.status != "review" and standing.unmarked > 0
             if standing.status == "review":
                 lists["Under review"].append(f"{standing.student}: {' '.join(standing.reasons)}")
-            if cells := [cell for (_, cell), mark in standing.marks.items() if mark.answer_changed]:
+            if cells := [cell for (_, cell), mark in standing.marks.items() if mark.is_outdated]:
                 lists["Changed since you marked it"].append(
                     f"{standing.student}: {', '.join(cells)}"
                 )
@@ -82,7 +82,8 @@ def grade(
     print_lists(lists, course.root, f"{assignment}-grade")
     print(", ".join(f"{number:,} {status}" for status, number in sorted(statuses.items())) + ".")
     if statuses["review"]:
-        print("To end a review, mend its cause and grade again, or give the marks in Formgrader.")
+        print("To end a review, mend its cause and grade again, or give the marks with "
+              f"`densitylib mark {assignment} --student ID`.")
     if unmarked:
         print(
             f"Answers await a person in {count(unmarked, 'submission')}. "

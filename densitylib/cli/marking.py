@@ -10,7 +10,7 @@ from densitylib.cli.lists import print_lists
 from densitylib.errors import UserError
 
 if TYPE_CHECKING:
-    from densitylib.pages.marking.cards import Desk
+    from densitylib.pages.marking.desk import Desk
 
 
 @app.command(rich_help_panel="Grade")
@@ -20,6 +20,9 @@ def mark(
         list[Path] | None,
         typer.Argument(metavar="[FILE]...", help="With --merge, the markers' files."),
     ] = None,
+    student: Annotated[
+        str, typer.Option(metavar="ID", help="Open on this student's attempts and marks.")
+    ] = "",
     port: Annotated[
         int | None, typer.Option(metavar="N", min=0, max=65535, help="The port on 127.0.0.1.")
     ] = None,
@@ -31,27 +34,24 @@ def mark(
     to: Annotated[Path | None, typer.Option(metavar="DIR", help="The folder for them.")] = None,
     merge: Annotated[bool, typer.Option("--merge", help="Take in the markers' files.")] = False,
 ) -> None:
-    """Mark the written answers, a question at a time: alone in your browser, or with markers."""
+    """Mark written answers, overrule scores and look up a student: in your browser, or with markers."""
     if (split is None) != (to is None):
         raise UserError("--split and --to go together: --split NAME,NAME --to DIR.")
     if merge != bool(files) or (merge and split is not None):
         raise UserError("To take in marks, give --merge FILE..., and no other option.")
-    from densitylib.gradebook.ledger import Ledger
-    from densitylib.pages.marking.cards import Desk
+    if student and (merge or split is not None):
+        raise UserError("--student opens the page, so it goes with neither --split nor --merge.")
+    from densitylib.pages.marking.desk import Desk
     from densitylib.pages.marking.server import serve
+    from densitylib.pages.marking.students import standing_of
 
-    course = open_course()
-    chosen = course.assignment(assignment)
-    with course.gradebook() as gradebook:
-        desk = Desk(course, Ledger(gradebook, chosen))
-        desk.ledger.refuse_unless_graded()
-        desk.ledger.follow_source()
-        if files:
-            _merge(desk, files)
-        elif split is not None and to is not None:
-            _split(desk, split, to)
-        else:
-            serve(desk, port, browser)
+    desk = Desk(open_course(), assignment)
+    if files:
+        _merge(desk, files)
+    elif split is not None and to is not None:
+        _split(desk, split, to)
+    else:
+        serve(desk, port, browser, student and standing_of(desk, student).student)
 
 
 def _split(desk: "Desk", names: str, folder: Path) -> None:
@@ -76,10 +76,9 @@ def _merge(desk: "Desk", files: list[Path]) -> None:
     taken = ", ".join(f"{number:,} from {marker}" for marker, number in merged.taken.items())
     known = f" {count(merged.known, 'mark')} had been taken in already." if merged.known else ""
     print(f"Took in {count(merged.taken.total(), 'mark')}{taken and f': {taken}'}.{known}")
-    print_lists({"Not taken in": merged.left_out}, desk.course.root, f"{ledger.name}-merge")
-    with ledger.engine.connect() as connection:
-        found = ledger.entries(connection, list(ledger.questions))
-    markings = [entry.marking for entries in found.values() for entry in entries]
-    waiting = sum(not marking.scored or marking.outdated for marking in markings)
-    flagged = sum(marking.flagged for marking in markings)
+    lists = {"Kept, and waiting for you to look again": merged.waiting, "Not taken in": merged.left_out}
+    print_lists(lists, desk.course.root, f"{ledger.name}-merge")
+    entries = [entry for cards in desk.cards().values() for card in cards for entry in card.entries]
+    waiting = sum(entry.awaits_person for entry in entries)
+    flagged = sum(entry.marking.flagged for entry in entries)
     print(f"{count(waiting, 'answer')} still to mark, and {flagged:,} flagged for you.")

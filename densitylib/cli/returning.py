@@ -43,13 +43,18 @@ def feedback(
         origins = {s: o for s, o in read_origins(gradebook, assignment).items() if s not in dropped}
         systems = Senders(gradebook).systems(assignment)
     packing = parcel_for(origins, systems, to) if to else nullcontext()
-    unfinished, done = [], itertools.count(1)
+    unfinished, flags, done = [], [], itertools.count(1)
     with packing as parcel, progress_bar("Writing feedback") as advance:
 
         def on_page(standing: Standing) -> None:
             advance(next(done), total)
             if standing.is_waiting and not standing.reasons:
                 unfinished.append(standing.student)
+            flags.extend(
+                f"{standing.student}, {cell}{mark.note and ': '}{' '.join(mark.note.split())}"
+                for (_, cell), mark in standing.marks.items()
+                if mark.is_flagged
+            )
             if parcel:
                 marked = course.folder("autograded", assignment, standing.student)
                 makers = (partial(f, standing, marked) for f in (feedback_page, feedback_notebook))
@@ -60,7 +65,11 @@ def feedback(
         f"Wrote {count(len(written.pages), 'page')} under {course.coursedir.feedback_directory}/."
     )
     left_out = written.skipped + (parcel.left_out if parcel else [])
-    lists = {"Left out": left_out, "Told that some answers are still to be marked": unfinished}
+    lists = {
+        "Left out": left_out,
+        "Told that some answers are still to be marked": unfinished,
+        "Still flagged, so any comment on the answer is held back": flags,
+    }
     print_lists(lists, course.root, f"{assignment}-feedback")
     if parcel and not parcel.packed:
         raise UserError(f"Nobody's feedback could be packed, so {to} was not written.")

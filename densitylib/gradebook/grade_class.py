@@ -19,10 +19,9 @@ from densitylib.errors import UserError
 from densitylib.files import write_whole
 from densitylib.gradebook.digests import engine_digest, files_digest
 from densitylib.gradebook.lateness import read_deadline
-from densitylib.gradebook.ledger import Ledger
 from densitylib.gradebook.marked.notebook import marked_files
 from densitylib.gradebook.penalties import mirrored
-from densitylib.gradebook.registration import register
+from densitylib.gradebook.registration import Say, register
 from densitylib.gradebook.saving import Recorder
 from densitylib.gradebook.standings import standings
 from densitylib.grading.intake.files import RECEIPTS
@@ -49,6 +48,7 @@ def grade_class(
     force: bool = False,
     on_progress: Callable[[int, int], None] = lambda done, total: None,
     launcher: Launcher | None = None,
+    say: Say = print,
 ) -> Tally:
     """Grade the work that is new or has changed, or all of it if `force`.
 
@@ -62,10 +62,8 @@ def grade_class(
         course.gradebook() as gradebook,
     ):
         grader = Grader(assignment, sandbox)
-        recorder = Recorder(
-            gradebook, register(gradebook, assignment), engine_digest(sandbox.limits)
-        )
-        Ledger(gradebook, assignment).follow_source()
+        ledger = register(gradebook, assignment, say)
+        recorder = Recorder(ledger, engine_digest(sandbox.limits))
         settled = {} if force else recorder.settled()
         folders = {s: course.folder("submitted", assignment.name, s) for s in students}
         digests = {s: files_digest(folder, settled.get(s)) for s, folder in folders.items()}
@@ -75,6 +73,11 @@ def grade_class(
             if settled.get(student) != digests[student]
             or not course.folder("autograded", assignment.name, student).exists()
         }
+        if marked := recorder.marked(due):
+            say(
+                f"Submissions to grade again that have marks: {marked:,}. A mark stands if its "
+                "answer is the same, and otherwise waits for a person. None is lost."
+            )
         on_progress(0, len(due))
         for done, (student, graded) in enumerate(_in_parallel(grader, due, jobs or _cores()), 1):
             target = course.folder("autograded", assignment.name, student)

@@ -1,226 +1,284 @@
-"""Reading and writing a person's marks. The score and the comment go where Formgrader has them."""
+"""The record of one assignment's marks and rubrics, to which rows are only ever added.
+
+Each score is worked out from it, and copied to nbgrader's tables for Formgrader.
+"""
 
 import json
-import time
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
-from typing import Annotated, Any
+from dataclasses import dataclass, field, replace
+from typing import Any
 
 import sqlalchemy as sql
 from nbgrader import api
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field
 
-from densitylib.course.assignment import Assignment
-from densitylib.course.questions import MarkedQuestion, RubricItem, questions_of
-from densitylib.errors import UserError
-from densitylib.gradebook import rubrics
-from densitylib.gradebook.tables import MARKINGS, OWN, RESULTS, RUBRICS
+from densitylib.gradebook import formgrader
+from densitylib.gradebook.formgrader import FormgraderMark
+from densitylib.gradebook.marks import Decision, Entry, Place
+from densitylib.gradebook.migration import bring_up_to_date
+from densitylib.gradebook.rubrics import NO_RUBRIC, RubricVersion, Versions
+from densitylib.gradebook.tables import COPIES, DECISIONS, PENALTY_CELL, RESULTS, RUBRICS
 from densitylib.grading.results import Item, Result
-from densitylib.plugins.internals.database import COMMENTS, GRADES, NOTEBOOKS, STUDENTS, SUBMISSIONS
+from densitylib.plugins.internals.database import COMMENTS, GRADES, NOTEBOOKS, SUBMISSIONS
 
-MAX_COMMENT = 10_000
-MAX_ITEMS = 30
-Points = Annotated[float, Field(ge=-10_000, le=10_000, allow_inf_nan=False)]
-
-
-class Marking(BaseModel):
-    """What a person has made of one answer. With no rubric, the adjustment is the whole score."""
-
-    model_config = ConfigDict(frozen=True, extra="forbid")
-
-    scored: bool = False
-    chosen: Annotated[tuple[str, ...], AfterValidator(lambda ids: tuple(sorted(set(ids))))] = ()
-    adjustment: Points = 0
-    comment: str = ""
-    flagged: bool = False  # for the instructor; students never see it
-    outdated: bool = False  # the answer has changed since, so this awaits a person again
+STUDENTS_AT_ONCE = 200
 
 
 @dataclass(frozen=True)
-class Entry:
-    """One student's answer to one question, as the gradebook has it now."""
+class GradedCell:
+    id: str  # of its row in nbgrader's tables
+    place: Place
+    max_points: float
 
-    grade_id: str
+
+@dataclass(frozen=True)
+class Stored:
+    """How much of an entry the database has."""
+
+    decisions: int
+    copied: FormgraderMark | None
+    found: FormgraderMark
+    comment_id: str | None
+
+
+@dataclass
+class Paper:
+    """One student's graded work."""
+
     student: str
-    name: str
-    item: Item
-    marking: Marking
-    marker: str
-    marked_at: float
-    notebook_id: str
-    files_digest: str
+    submission: Any  # its row in nbgrader's tables, joined to that of its result
+    result: Result
+    entries: dict[Place, Entry] = field(default_factory=dict)
+    # On cells that have no points of their own. Only Formgrader writes these.
+    other_comments: dict[Place, str] = field(default_factory=dict)
+    stored: dict[Place, Stored] = field(default_factory=dict)
+
+    def add(self, place: Place, *decisions: Decision) -> None:
+        self.entries[place] = self.entries[place].after(*decisions)
 
 
 class Ledger:
-    def __init__(self, gradebook: api.Gradebook, assignment: Assignment) -> None:
-        OWN.create_all(gradebook.engine)
-        stored = gradebook.db.query(api.Assignment).filter_by(name=assignment.name).one_or_none()
-        self.engine, self.name = gradebook.engine, assignment.name
+    def __init__(self, gradebook: api.Gradebook, assignment: str) -> None:
+        bring_up_to_date(gradebook)
+        stored = gradebook.db.query(api.Assignment).filter_by(name=assignment).one_or_none()
+        notebooks = stored.notebooks if stored else []
+        self.engine, self.name = gradebook.engine, assignment
         self.assignment_id: str = stored.id if stored else ""
-        cells: dict[tuple[str, str], dict[str, str]] = defaultdict(dict)
-        for notebook in stored.notebooks if stored else ():
-            for cell in (*notebook.grade_cells, *notebook.task_cells):
-                cells[notebook.name, cell.name]["grade"] = cell.id
-            for cell in (*notebook.solution_cells, *notebook.task_cells):
-                cells[notebook.name, cell.name]["comment"] = cell.id
-        gradebook.db.commit()
-        known = [q for q in questions_of(assignment) if len(cells[q.place]) == 2]
-        self.questions = {cells[q.place]["grade"]: q for q in known}  # by the id of its cell
-        self._comment_cells = {cells[q.place]["grade"]: cells[q.place]["comment"] for q in known}
+        self.cells = {
+            cell.id: GradedCell(cell.id, (notebook.name, cell.name), cell.max_score)
+            for notebook in notebooks
+            for cell in (*notebook.grade_cells, *notebook.task_cells)
+            if cell.name != PENALTY_CELL
+        }
+        self.comment_cells: dict[str, Place] = {
+            cell.id: (notebook.name, cell.name)
+            for notebook in notebooks
+            for cell in (*notebook.solution_cells, *notebook.task_cells)
+        }
+        self.notebook_ids = {notebook.name: notebook.id for notebook in notebooks}
 
     @contextmanager
     def changing(self) -> Iterator[sql.Connection]:
         """A transaction that has the lock from its start, so that what it reads stays true."""
         with self.engine.begin() as connection:
-            connection.execute(RUBRICS.delete().where(sql.false()))
+            lock(connection)
             yield connection
 
-    def refuse_unless_graded(self) -> None:
-        graded = sql.select(SUBMISSIONS.c.id).filter_by(assignment_id=self.assignment_id)
-        with self.engine.connect() as connection:
-            if not connection.scalar(graded.limit(1)):
-                raise UserError(f"No work is graded yet. Run `densitylib grade {self.name}`.")
-        if not self.questions:
-            raise UserError(f"{self.name} has no question that a person marks.")
-
-    def follow_source(self) -> None:
-        with self.changing() as connection:
-            for cell, question in self.questions.items():
-                rubrics.follow_source(connection, cell, question.rubric, question.max_points)
-
-    def entries(
-        self,
-        connection: sql.Connection,
-        cells: Sequence[str],
-        grade_ids: Sequence[str] | None = None,
-    ) -> dict[str, list[Entry]]:
-        """For each question, the answers that need a person or have had one."""
-        results: dict[str, Result] = {}
-        found: dict[str, list[Entry]] = {}
-        for cell in cells:
-            question, rubric = self.questions[cell], rubrics.read_rubric(connection, cell)
-            found[cell] = []
-            for row in connection.execute(self._query(cell, grade_ids)):
-                if row.student_id not in results:
-                    results[row.student_id] = Result.from_json(row.result)
-                if entry := _entry(row, results[row.student_id], question, rubric):
-                    # A marker's file may have a mark for a blank answer that now scores 0.
-                    is_open = entry.item.points is None or entry.marking.scored
-                    found[cell] += [entry] if is_open or grade_ids else []
+    def rubrics(self, connection: sql.Connection) -> dict[Place, Versions]:
+        found: dict[Place, Versions] = defaultdict(lambda: NO_RUBRIC)
+        for row in connection.execute(_RUBRICS, {"assignment": self.assignment_id}):
+            found[row.notebook, row.cell] += (RubricVersion.model_validate_json(row.version),)
         return found
 
-    def write(
+    def students(self, connection: sql.Connection) -> list[str]:
+        """Those who have graded work."""
+        return list(connection.scalars(_STUDENTS, {"assignment": self.assignment_id}))
+
+    def papers_with(
+        self, connection: sql.Connection, cell: str, grade_ids: Collection[str]
+    ) -> list[Paper]:
+        """The papers that have these answers, each with that one cell alone."""
+        asked = {"grades": list(grade_ids), "cell": cell}
+        students = connection.scalars(_STUDENTS_WITH, asked).all()
+        return [paper for paper in self.papers(connection, students, [cell]) if paper.entries]
+
+    def papers(
         self,
         connection: sql.Connection,
-        cell: str,
-        entry: Entry,
-        marking: Marking,
-        marker: str,
-        marked_at: float | None = None,
-    ) -> None:
-        rubric, most = rubrics.read_rubric(connection, cell), self.questions[cell].max_points
-        if not set(marking.chosen) <= {item.id for item in rubric}:
-            raise UserError("it has a rubric item that no longer exists")
-        if len(marking.comment) > MAX_COMMENT:
-            raise UserError(f"its comment has over {MAX_COMMENT:,} characters")
-        score = rubrics.score_of(rubric, marking.chosen, marking.adjustment, most)
-        awaits = marking.outdated if marking.scored else entry.item.points is None
-        connection.execute(
-            GRADES.update()
-            .filter_by(id=entry.grade_id)
-            .values(manual_score=score if marking.scored else None, needs_manual_grade=awaits)
-        )
-        comment = {"cell_id": self._comment_cells[cell], "notebook_id": entry.notebook_id}
-        text = marking.comment.encode(errors="replace").decode() or None
-        connection.execute(COMMENTS.update().filter_by(**comment).values(manual_comment=text))
-        connection.execute(MARKINGS.delete().filter_by(grade_id=entry.grade_id))
-        if marking != Marking():
-            connection.execute(
-                MARKINGS.insert().values(
-                    grade_id=entry.grade_id,
-                    chosen=json.dumps(marking.chosen),
-                    adjustment=marking.adjustment,
-                    score=score if marking.scored else None,
-                    flagged=marking.flagged,
-                    marker=marker,
-                    marked_at=marked_at or time.time(),
-                )
+        students: Iterable[str] | None = None,
+        cells: Collection[str] | None = None,
+    ) -> Iterator[Paper]:
+        """These students' papers, in order of id, with whatever was entered in Formgrader."""
+        if students is None:
+            students = self.students(connection)
+        chosen, rubrics = sorted(students), self.rubrics(connection)
+        cells = [cell for cell in self.cells if cells is None or cell in cells]
+        for start in range(0, len(chosen), STUDENTS_AT_ONCE):
+            yield from self._read(
+                connection, chosen[start : start + STUDENTS_AT_ONCE], cells, rubrics
             )
 
-    def set_item(self, cell: str, identifier: str, points: float, text: str | None) -> None:
-        """Change a rubric's item, or with no `identifier` add one. None keeps the text."""
-        with self.changing() as connection:
-            items = {item.id: item for item in rubrics.read_rubric(connection, cell)}
-            if not identifier and len(items) >= MAX_ITEMS:
-                raise UserError(f"a rubric has at most {MAX_ITEMS} items")
-            if identifier and identifier not in items:
-                raise UserError("that rubric item no longer exists")
-            identifier = identifier or api.new_uuid()
-            items[identifier] = RubricItem(identifier, points, text or items[identifier].text)
-            most = self.questions[cell].max_points
-            rubrics.change_rubric(connection, cell, tuple(items.values()), most)
+    def save(self, connection: sql.Connection, papers: Iterable[Paper]) -> None:
+        """Store the papers' new decisions, and copy their scores to Formgrader.
 
-    def _query(self, cell: str, grade_ids: Sequence[str] | None) -> Any:
-        comment = (COMMENTS.c.notebook_id == NOTEBOOKS.c.id) & (
-            COMMENTS.c.cell_id == self._comment_cells[cell]
-        )
-        query = (
-            sql.select(
-                GRADES,
-                MARKINGS,
-                COMMENTS.c.manual_comment,
-                SUBMISSIONS.c.student_id,
-                STUDENTS.c.first_name,
-                STUDENTS.c.last_name,
-                RESULTS.c.result,
-                RESULTS.c.files_digest,
-                RESULTS.c.changed_since_marked,
+        They must have been read in this transaction, and are saved only once.
+        """
+        decisions, copies, grades, comments = [], [], [], []
+        for paper in papers:
+            for place, stored in paper.stored.items():
+                entry = paper.entries[place]
+                whose = {"student": paper.student, "notebook": place[0], "cell": place[1]}
+                decisions += [
+                    {"assignment_id": self.assignment_id, **whose, "decision": _dumped(decision)}
+                    for decision in entry.history[stored.decisions :]
+                ]
+                copy = formgrader.copy_of(entry, has_comment_box=bool(stored.comment_id))
+                if entry.history and copy != stored.copied:
+                    copies.append({"grade_id": entry.grade_id, "copied": json.dumps(copy)})
+                if copy != stored.found:
+                    values = copy._asdict()
+                    text = values.pop("comment") or None
+                    grades.append({"row": entry.grade_id, **values})
+                    comments.append({"row": stored.comment_id, "manual_comment": text})
+        for statement, rows in (
+            (DECISIONS.insert(), decisions),
+            (_DELETE_COPY, copies),
+            (COPIES.insert(), copies),
+            (_UPDATE_GRADE, grades),
+            (_UPDATE_COMMENT, comments),
+        ):
+            if rows:
+                connection.execute(statement, rows)
+
+    def settle(self, connection: sql.Connection, students: Iterable[str] | None = None) -> None:
+        """Take in what was entered in Formgrader, and bring Formgrader up to date."""
+        self.save(connection, self.papers(connection, students))
+
+    def add_rubrics(self, connection: sql.Connection, new: Mapping[Place, RubricVersion]) -> None:
+        """Make these the present rubrics, and bring every score up to date with them."""
+        cells = [cell.id for cell in self.cells.values() if cell.place in new]
+        # First, since whatever was entered in Formgrader was under the rubrics until now.
+        papers = list(self.papers(connection, cells=cells)) if cells else []
+        for place, version in new.items():
+            row = {"notebook": place[0], "cell": place[1], "version": version.model_dump_json()}
+            connection.execute(RUBRICS.insert(), {"assignment_id": self.assignment_id, **row})
+        for paper in papers:
+            for place, entry in paper.entries.items():
+                paper.entries[place] = replace(entry, rubrics=(*entry.rubrics, new[place]))
+        self.save(connection, papers)
+
+    def _read(
+        self,
+        connection: sql.Connection,
+        students: Sequence[str],
+        cells: Sequence[str],
+        rubrics: dict[Place, Versions],
+    ) -> list[Paper]:
+        asked = {"assignment": self.assignment_id, "students": students}
+        histories = defaultdict(list)
+        for row in connection.execute(_DECISIONS, asked):
+            histories[row.student, row.notebook, row.cell].append(row.decision)
+        papers = {
+            row.id: Paper(row.student_id, row, Result.from_json(row.result) if row.result else Result())
+            for row in connection.execute(_SUBMISSIONS, asked)
+        }
+        theirs = {"submissions": list(papers), "notebooks": list(self.notebook_ids.values())}
+        comments = {}
+        for row in connection.execute(_COMMENTS, theirs | {"cells": list(self.comment_cells)}):
+            place = self.comment_cells[row.cell_id]
+            comments[row.submission, place] = row.id
+            if row.manual_comment:
+                papers[row.submission].other_comments[place] = row.manual_comment
+        items = {
+            (submission, (item.notebook, item.cell)): item
+            for submission, paper in papers.items()
+            for item in paper.result.items
+        }
+        for row in connection.execute(_GRADES, theirs | {"cells": cells}):
+            paper, cell = papers[row.submission], self.cells[row.cell_id]
+            # Work that nbgrader itself graded has scores, and no items until it is graded here.
+            item = items.get((row.submission, cell.place))
+            history = map(Decision.model_validate_json, histories[paper.student, *cell.place])
+            entry = Entry(
+                row.id,
+                paper.student,
+                item or Item(*cell.place, "task", cell.place[1], cell.max_points),
+                paper.submission.files_digest or "",
+                cell.max_points,
+                row.auto_score,
+                rubrics[cell.place],
+                tuple(history),
             )
-            .select_from(GRADES)
-            .join(NOTEBOOKS, NOTEBOOKS.c.id == GRADES.c.notebook_id)
-            .join(SUBMISSIONS, SUBMISSIONS.c.id == NOTEBOOKS.c.assignment_id)
-            .join(STUDENTS, STUDENTS.c.id == SUBMISSIONS.c.student_id)
-            .join(RESULTS, RESULTS.c.submission_id == SUBMISSIONS.c.id)
-            .outerjoin(COMMENTS, comment)
-            .outerjoin(MARKINGS, MARKINGS.c.grade_id == GRADES.c.id)
-        )
-        if grade_ids is None:
-            return query.where(GRADES.c.cell_id == cell).order_by(GRADES.c.id)
-        # The sum keeps SQLite from choosing the index of cells, and reading the whole class.
-        return query.where(GRADES.c.id.in_(grade_ids), GRADES.c.cell_id + "" == cell)
+            box = (entry.item.notebook, entry.item.comment_cell)
+            comment = paper.other_comments.pop(box, "")
+            found = FormgraderMark(
+                row.manual_score, row.extra_credit, row.needs_manual_grade, comment
+            )
+            copied = FormgraderMark(*json.loads(row.copied)) if row.copied else None
+            if item:
+                comment_id = comments.get((row.submission, box))
+                paper.stored[cell.place] = Stored(len(entry.history), copied, found, comment_id)
+            expected = copied or FormgraderMark(needs_manual_grade=row.needs_manual_grade)
+            if found != expected:
+                entry = entry.after(formgrader.entered(entry, expected, found))
+            paper.entries[cell.place] = entry
+        return sorted(papers.values(), key=lambda paper: paper.student)
 
 
-def _entry(
-    row: Any, result: Result, question: MarkedQuestion, rubric: rubrics.Rubric
-) -> Entry | None:
-    item = next((i for i in result.items if (i.notebook, i.cell) == question.place), None)
-    is_scored = row.manual_score is not None
-    if item is None or result.review:
-        return None
-    is_ours = row.chosen is not None and (row.score is not None) == is_scored
-    chosen = [i.id for i in rubric if is_ours and is_scored and i.id in json.loads(row.chosen)]
-    marking = Marking.model_construct(
-        scored=is_scored,
-        chosen=tuple(sorted(chosen)),
-        adjustment=rubrics.adjustment_of(rubric, chosen, row) if is_scored else 0,
-        comment=row.manual_comment or "",
-        flagged=bool(row.flagged),
-        outdated=is_scored
-        and bool(row.needs_manual_grade)
-        and list(question.place) in json.loads(row.changed_since_marked),
+def lock(connection: sql.Connection) -> None:
+    """Take the database's write lock now, by a statement that changes nothing."""
+    connection.execute(COPIES.delete().where(sql.false()))
+
+
+def _dumped(decision: Decision) -> str:
+    return decision.model_dump_json(exclude_defaults=True)
+
+
+def _many(name: str) -> sql.BindParameter[Any]:
+    return sql.bindparam(name, expanding=True)
+
+
+def _of_submissions(table: Any) -> Any:
+    # Naming the notebooks and the cells lets the database use nbgrader's index.
+    return (
+        sql.select(table, NOTEBOOKS.c.assignment_id.label("submission"))
+        .select_from(NOTEBOOKS)
+        .join(table, table.c.notebook_id == NOTEBOOKS.c.id)
+        .where(NOTEBOOKS.c.assignment_id.in_(_many("submissions")))
+        .where(NOTEBOOKS.c.notebook_id.in_(_many("notebooks")))
+        .where(table.c.cell_id.in_(_many("cells")))
     )
-    marker = row.marker if is_ours and row.score == row.manual_score else "Formgrader" * is_scored
-    name = f"{row.first_name or ''} {row.last_name or ''}".strip()
-    return Entry(
-        row.id,
-        row.student_id,
-        name,
-        item,
-        marking,
-        marker,
-        row.marked_at or 0,
-        row.notebook_id,
-        row.files_digest,
-    )
+
+
+# Building a query takes longer than running it, so each is built once.
+_ASSIGNMENT = sql.bindparam("assignment", type_=sql.String)
+_RUBRICS = RUBRICS.select().filter_by(assignment_id=_ASSIGNMENT).order_by(RUBRICS.c.id)
+_DECISIONS = (
+    DECISIONS.select()
+    .where(DECISIONS.c.assignment_id == _ASSIGNMENT, DECISIONS.c.student.in_(_many("students")))
+    .order_by(DECISIONS.c.id)
+)
+_STUDENTS = sql.select(SUBMISSIONS.c.student_id).filter_by(assignment_id=_ASSIGNMENT)
+_STUDENTS_WITH = (
+    sql.select(SUBMISSIONS.c.student_id)
+    .join(NOTEBOOKS, NOTEBOOKS.c.assignment_id == SUBMISSIONS.c.id)
+    .join(GRADES, GRADES.c.notebook_id == NOTEBOOKS.c.id)
+    # The sum keeps SQLite from choosing the index of cells, and reading the whole class.
+    .where(GRADES.c.id.in_(_many("grades")), GRADES.c.cell_id + "" == sql.bindparam("cell"))
+)
+_SUBMISSIONS = (
+    sql.select(SUBMISSIONS, RESULTS)
+    .outerjoin(RESULTS, RESULTS.c.submission_id == SUBMISSIONS.c.id)
+    .where(SUBMISSIONS.c.assignment_id == _ASSIGNMENT)
+    .where(SUBMISSIONS.c.student_id.in_(_many("students")))
+)
+_COMMENTS = _of_submissions(COMMENTS)
+_GRADES = (
+    _of_submissions(GRADES)
+    .add_columns(COPIES.c.copied)
+    .outerjoin(COPIES, COPIES.c.grade_id == GRADES.c.id)
+)
+_DELETE_COPY = COPIES.delete().where(COPIES.c.grade_id == sql.bindparam("grade_id"))
+_UPDATE_GRADE = GRADES.update().where(GRADES.c.id == sql.bindparam("row"))
+_UPDATE_COMMENT = COMMENTS.update().where(COMMENTS.c.id == sql.bindparam("row"))

@@ -1,15 +1,21 @@
 """Keeping the gradebook's list of cells in step with each build, also after work has come in."""
 
 import json
+from collections.abc import Callable
 
+import sqlalchemy as sql
 from nbgrader import api, utils
 
 from densitylib.course.assignment import Assignment, Lesson
 from densitylib.course.folder import Course
 from densitylib.course.markers import grade_id, points_of
+from densitylib.course.questions import questions_of
 from densitylib.errors import UserError
 from densitylib.gradebook.digests import tests_digest
-from densitylib.gradebook.tables import OWN, PENALTY_CELL, TESTS
+from densitylib.gradebook.ledger import Ledger, lock
+from densitylib.gradebook.marks import Place
+from densitylib.gradebook.rubrics import RubricVersion, following
+from densitylib.gradebook.tables import PENALTY_CELL, TESTS, tests_digest_of
 
 KINDS = {
     api.GradeCell: utils.is_grade,
@@ -18,13 +24,74 @@ KINDS = {
 }
 
 
-def register(gradebook: api.Gradebook, assignment: Assignment) -> api.Assignment:
-    """Record an assignment's notebooks, cells and points, in one transaction.
+Say = Callable[[str], None]
 
-    Nothing that a person entered is ever removed.
+
+def register(gradebook: api.Gradebook, assignment: Assignment, say: Say = print) -> Ledger:
+    """Record an assignment's notebooks, cells, points and rubrics, in one transaction.
+
+    Nothing that a person entered is ever removed. `say` hears first what it does to marks.
     """
-    OWN.create_all(gradebook.engine)
-    session, digest = gradebook.db, tests_digest(assignment)
+    ledger = Ledger(gradebook, assignment.name)
+    connection, digest = gradebook.db.connection(), tests_digest(assignment)
+    lock(connection)
+    is_same = connection.scalar(tests_digest_of(ledger.assignment_id)) == digest
+    if not is_same or new_rubrics(connection, ledger, assignment):
+        ledger.settle(connection)
+        before = _marked(connection, ledger)
+        _register_lessons(gradebook, assignment, digest)
+        ledger = Ledger(gradebook, assignment.name)
+        ledger.add_rubrics(connection, new_rubrics(connection, ledger, assignment))
+        if before:
+            ledger.settle(connection)
+            for sentence in _changes(before, _marked(connection, ledger), assignment.name):
+                say(sentence)
+    gradebook.db.commit()
+    return ledger
+
+
+def new_rubrics(
+    connection: sql.Connection, ledger: Ledger, assignment: Assignment
+) -> dict[Place, RubricVersion]:
+    """The rubrics that the lessons give, where the gradebook has others."""
+    stored = ledger.rubrics(connection)
+    given = {q.place: following(stored[q.place], q.rubric) for q in questions_of(assignment)}
+    return {place: rubric for place, rubric in given.items() if rubric != stored[place][-1]}
+
+
+def _marked(connection: sql.Connection, ledger: Ledger) -> dict[str, tuple[float, bool]]:
+    """Each manual score, and whether it stands. Other points make it wait, once it is graded."""
+    return {
+        entry.grade_id: (
+            entry.points,
+            not entry.is_outdated and entry.decision.max_points == entry.max_points,
+        )
+        for paper in ledger.papers(connection)
+        for entry in paper.entries.values()
+        if entry.decision.marking.scored
+    }
+
+
+def _changes(
+    before: dict[str, tuple[float, bool]], after: dict[str, tuple[float, bool]], name: str
+) -> list[str]:
+    pairs = [(before[grade], now) for grade, now in after.items() if grade in before]
+    counts = {
+        "get another score": sum(old[0] != new[0] for old, new in pairs),
+        "wait for a person again": sum(old[1] and not new[1] for old, new in pairs),
+        "stand again": sum(new[1] and not old[1] for old, new in pairs),
+    }
+    parts = [f"{number:,} will {what}" for what, number in counts.items() if number]
+    if not parts:
+        return []
+    return [
+        f"{name} has another mark scheme or other points. Of the answers that are marked, "
+        f"{' and '.join(parts)}. Undoing the edit restores them."
+    ]
+
+
+def _register_lessons(gradebook: api.Gradebook, assignment: Assignment, digest: str) -> None:
+    session = gradebook.db
     stored = session.query(api.Assignment).filter_by(name=assignment.name).one_or_none()
     if stored is None:
         stored = api.Assignment(assignment.name, course_id=gradebook.course_id)
@@ -45,8 +112,7 @@ def register(gradebook: api.Gradebook, assignment: Assignment) -> api.Assignment
     session.flush()
     session.execute(TESTS.delete().filter_by(assignment_id=stored.id))
     session.execute(TESTS.insert().values(assignment_id=stored.id, digest=digest))
-    session.commit()
-    return stored
+    session.expire_all()  # so that the lists of cells are read again
 
 
 def handed_in(course: Course, gradebook: api.Gradebook) -> set[str]:

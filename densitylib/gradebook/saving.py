@@ -1,13 +1,14 @@
-"""Writing results into the gradebook: one transaction a submission, and no manual mark touched."""
+"""Writing results into the gradebook, in one transaction for each submission."""
 
 import datetime
-import json
+from collections.abc import Iterable
 from functools import cache
 from typing import Any
 
 import sqlalchemy as sql
 from nbgrader import api
 
+from densitylib.gradebook.ledger import Ledger
 from densitylib.gradebook.tables import RESULTS, tests_digest_of
 from densitylib.grading.results import Item, Result
 from densitylib.plugins.internals.database import COMMENTS, GRADES, NOTEBOOKS, STUDENTS, SUBMISSIONS
@@ -21,21 +22,13 @@ class Recorder:
     It uses the tables directly, since nbgrader's own methods commit after every row.
     """
 
-    def __init__(
-        self, gradebook: api.Gradebook, assignment: api.Assignment, engine_digest: str
-    ) -> None:
-        self.engine = gradebook.engine
-        self.assignment_id = assignment.id
-        self.notebook_ids = {notebook.name: notebook.id for notebook in assignment.notebooks}
-        self.grade_cells, self.comment_cells = {}, {}
-        for notebook in assignment.notebooks:
-            for cell in (*notebook.grade_cells, *notebook.task_cells):
-                self.grade_cells[notebook.name, cell.name] = cell.id
-            for cell in (*notebook.solution_cells, *notebook.task_cells):
-                self.comment_cells[notebook.name, cell.name] = cell.id
-        tests_digest = gradebook.db.scalar(tests_digest_of(assignment.id))
+    def __init__(self, ledger: Ledger, engine_digest: str) -> None:
+        self.ledger, self.engine, self.assignment_id = ledger, ledger.engine, ledger.assignment_id
+        self.grade_cells = {cell.place: cell.id for cell in ledger.cells.values()}
+        self.comment_cells = {place: cell for cell, place in ledger.comment_cells.items()}
+        with self.engine.connect() as connection:
+            tests_digest = connection.scalar(tests_digest_of(self.assignment_id))
         self.graded_with = {"tests_digest": tests_digest, "engine_digest": engine_digest}
-        gradebook.db.commit()
 
     def settled(self) -> dict[str, str]:
         """The digest of each student's files, where they were fully graded by these very tests."""
@@ -47,6 +40,14 @@ class Recorder:
         )
         with self.engine.connect() as connection:
             return {row.student_id: row.files_digest for row in connection.execute(query)}
+
+    def marked(self, students: Iterable[str]) -> int:
+        """How many of these students have a score that a person gave."""
+        with self.engine.connect() as connection:
+            return sum(
+                any(entry.decision.marking.scored for entry in paper.entries.values())
+                for paper in self.ledger.papers(connection, students)
+            )
 
     def save(
         self,
@@ -64,17 +65,13 @@ class Recorder:
             connection.execute(
                 SUBMISSIONS.update().filter_by(id=submission).values(timestamp=timestamp)
             )
-            previous = connection.execute(
-                RESULTS.select().filter_by(submission_id=submission)
-            ).first()
-            has_same_files = bool(previous and previous.files_digest == files_digest)
-            flagged = []
-            for name, notebook_id in self.notebook_ids.items():
+            self.ledger.settle(connection, [student])  # its marks are of the answers until now
+            for name, notebook_id in self.ledger.notebook_ids.items():
                 notebook = _row_id(
                     connection, NOTEBOOKS, notebook_id=notebook_id, assignment_id=submission
                 )
                 items = [item for item in result.items if item.notebook == name]
-                flagged += self._save_items(connection, notebook, items, previous, has_same_files)
+                self._save_items(connection, notebook, items)
             connection.execute(RESULTS.delete().filter_by(submission_id=submission))
             connection.execute(
                 RESULTS.insert(),
@@ -83,53 +80,21 @@ class Recorder:
                     "files_digest": files_digest,
                     **self.graded_with,
                     "needs_review": bool(result.reasons_for_review),
-                    "changed_since_marked": json.dumps(flagged),
                     "result": result.to_json(),
                 },
             )
+            self.ledger.settle(connection, [student])
 
-    def _save_items(
-        self,
-        connection: sql.Connection,
-        notebook: str,
-        items: list[Item],
-        previous: Any,
-        has_same_files: bool,
-    ) -> list[list[str]]:
-        """Save a notebook's scores, and return the cells whose answer changed since its marking."""
-        old = Result.from_json(previous.result).items if previous else []
-        old_items = {(item.notebook, item.cell): item for item in old}
-        was_flagged = json.loads(previous.changed_since_marked) if previous else []
-        grades = _rows_by_cell(connection, GRADES, notebook, self.grade_cells)
-        comments = _rows_by_cell(connection, COMMENTS, notebook, self.comment_cells)
-        grade_values, comment_values, flagged = {}, {}, []
+    def _save_items(self, connection: sql.Connection, notebook: str, items: list[Item]) -> None:
+        grades, comments = {}, {}
         for item in items:
-            place = (item.notebook, item.cell)
-            comment_cell = self.comment_cells.get((item.notebook, item.comment_cell))
-            if comment_cell:
+            if cell := self.comment_cells.get((item.notebook, item.comment_cell)):
                 is_blank = item.kind != "task" and not item.answer and item.points == 0
-                comment_values[comment_cell] = {"auto_comment": NO_RESPONSE if is_blank else None}
-            if place not in self.grade_cells:
-                continue
-            grade, comment = grades.get(self.grade_cells[place]), comments.get(comment_cell)
-            is_marked = grade is not None and grade.manual_score is not None
-            has_note = bool(comment and comment.manual_comment) or bool(
-                grade and grade.extra_credit
-            )
-            before = old_items.get(place, item)
-            changed = before.digest != item.digest
-            if item.kind == "exercise" and has_same_files:  # releases quote its code differently
-                changed = before.max_points != item.max_points
-            still_flagged = list(place) in was_flagged and bool(grade and grade.needs_manual_grade)
-            if is_flagged := (changed and (is_marked or has_note)) or still_flagged:
-                flagged.append(list(place))
-            grade_values[self.grade_cells[place]] = {
-                "auto_score": item.points,
-                "needs_manual_grade": is_flagged or (item.points is None and not is_marked),
-            }
-        _put(connection, GRADES, notebook, grades, grade_values)
-        _put(connection, COMMENTS, notebook, comments, comment_values)
-        return flagged
+                comments[cell] = {"auto_comment": NO_RESPONSE if is_blank else None}
+            if cell := self.grade_cells.get((item.notebook, item.cell)):
+                grades[cell] = {"auto_score": item.points}
+        _put(connection, GRADES, notebook, grades)
+        _put(connection, COMMENTS, notebook, comments)
 
 
 def _row_id(connection: sql.Connection, table: Any, **identity: str) -> str:
@@ -146,35 +111,25 @@ def _id_of(table: Any, *columns: str) -> Any:
     return sql.select(table.c.id).where(*(table.c[c] == sql.bindparam(c) for c in columns))
 
 
-def _rows_by_cell(
-    connection: sql.Connection, table: Any, notebook: str, cells: dict[tuple[str, str], str]
-) -> dict[Any, Any]:
-    # Naming the cells lets the database use nbgrader's index, so a large class stays linear.
-    values = {"cells": list(cells.values()), "notebook": notebook}
-    return {row.cell_id: row for row in connection.execute(_of_cells(table), values)}
-
-
 @cache
 def _of_cells(table: Any) -> Any:
-    return table.select().where(
+    # Naming the cells lets the database use nbgrader's index, so a large class stays linear.
+    return sql.select(table.c.cell_id, table.c.id).where(
         table.c.cell_id.in_(sql.bindparam("cells", expanding=True)),
         table.c.notebook_id == sql.bindparam("notebook"),
     )
 
 
-def _put(
-    connection: sql.Connection,
-    table: Any,
-    notebook: str,
-    rows: dict[Any, Any],
-    values: dict[str, Any],
-) -> None:
+def _put(connection: sql.Connection, table: Any, notebook: str, values: dict[str, Any]) -> None:
+    """Give each cell's row these values. A row that is lacking is made."""
+    found = connection.execute(_of_cells(table), {"cells": list(values), "notebook": notebook})
+    rows = {row.cell_id: row.id for row in found}
     new = [
         {**v, "cell_id": cell, "notebook_id": notebook}
         for cell, v in values.items()
         if cell not in rows
     ]
-    old = [{**v, "row": rows[cell].id} for cell, v in values.items() if cell in rows]
+    old = [{**v, "row": rows[cell]} for cell, v in values.items() if cell in rows]
     if new:
         connection.execute(table.insert(), new)
     if old:

@@ -19,29 +19,37 @@ RESULTS = sql.Table(
     sql.Column("tests_digest", sql.String(64), nullable=False),
     sql.Column("engine_digest", sql.String(64), nullable=False),
     sql.Column("needs_review", sql.Boolean, nullable=False),
-    sql.Column("changed_since_marked", sql.Text, nullable=False),  # JSON: [[notebook, cell], ...]
     sql.Column("result", sql.Text, nullable=False),
 )
 
-# Each question's rubric, as JSON: as the lesson last had it, and with the markers' changes.
+# Rows of the next two are only ever added. They name a cell as its notebook does, so that they
+# outlast nbgrader's own rows for it.
 RUBRICS = sql.Table(
-    "densitylib_rubric",
+    "densitylib_rubric_version",
     OWN,
-    sql.Column("cell_id", sql.String(32), primary_key=True),
-    sql.Column("source", sql.Text, nullable=False),
-    sql.Column("current", sql.Text, nullable=False),
+    sql.Column("id", sql.Integer, primary_key=True),
+    sql.Column("assignment_id", sql.String(32), nullable=False),
+    sql.Column("notebook", sql.String(128), nullable=False),
+    sql.Column("cell", sql.String(128), nullable=False),
+    sql.Column("version", sql.Text, nullable=False),  # JSON of a RubricVersion
 )
-# How a person came to a grade's manual score.
-MARKINGS = sql.Table(
-    "densitylib_marking",
+DECISIONS = sql.Table(
+    "densitylib_decision",
+    OWN,
+    sql.Column("id", sql.Integer, primary_key=True),
+    sql.Column("assignment_id", sql.String(32), nullable=False),
+    sql.Column("student", sql.String(128), nullable=False),
+    sql.Column("notebook", sql.String(128), nullable=False),
+    sql.Column("cell", sql.String(128), nullable=False),
+    sql.Column("decision", sql.Text, nullable=False),  # JSON of a Decision
+    sql.Index("densitylib_decision_student", "assignment_id", "student"),
+)
+# What was last copied to nbgrader's tables. Anything else there was entered in Formgrader.
+COPIES = sql.Table(
+    "densitylib_copy",
     OWN,
     sql.Column("grade_id", sql.String(32), primary_key=True),
-    sql.Column("chosen", sql.Text, nullable=False),  # JSON: the ids of the rubric's items
-    sql.Column("adjustment", sql.Float, nullable=False),
-    sql.Column("score", sql.Float),  # as it was written, which tells a later change in Formgrader
-    sql.Column("flagged", sql.Boolean, nullable=False),
-    sql.Column("marker", sql.Text, nullable=False),
-    sql.Column("marked_at", sql.Float, nullable=False),  # in seconds since 1970
+    sql.Column("copied", sql.Text, nullable=False),  # JSON of a FormgraderMark
 )
 
 

@@ -11,6 +11,7 @@ from densitylib.gradebook.standings import Standing
 from densitylib.grading.intake import pasted
 from densitylib.grading.results import Item
 from densitylib.pages import accounts
+from densitylib.pages.markdown import comment_parts
 from densitylib.pages.pictures import pictures_of
 
 
@@ -70,7 +71,10 @@ def _verdict(item: Item, standing: Standing) -> Iterator[str]:
         yield f"**Hint.** {hint}"
     yield from map(_plain, accounts.remarks_on(item, standing))
     if comment := standing.comments.get((item.notebook, item.comment_cell)):
-        yield "**Marker's comment.** " + comment.replace("\n", "  \n")
+        yield "**Marker's comment.** " + "".join(
+            part if position % 2 else _plain(part).replace("\n", "<br>")
+            for position, part in enumerate(comment_parts(comment))
+        )
 
 
 def _with_pictures(item: Item, marked: Path) -> NotebookNode:
@@ -103,4 +107,6 @@ def _fenced(text: str, language: str = "text") -> str:
 
 
 def _plain(text: str) -> str:
-    return re.sub(r"([\\`*_\[\]<>#$|])", r"\\\1", text)
+    """Text that Markdown shows as it is. MathJax never pairs two signs across a tag."""
+    escaped = re.sub(r"[\\`*_\[\]<>#$|&~]", lambda found: f"&#{ord(found[0])};", text)
+    return escaped.replace("&#36;", "<span>&#36;</span>")

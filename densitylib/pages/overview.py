@@ -7,7 +7,8 @@ from dataclasses import dataclass, field
 
 from densitykit.checking.diagnosis import GENERAL_HINTS
 from densitykit.slips.wording import KINDS
-from densitylib.gradebook.standings import Mark, Place, Standing
+from densitylib.gradebook.marks import Place
+from densitylib.gradebook.standings import Mark, Standing
 from densitylib.grading.results import Item
 
 AUTOMATIC = ("exercise", "test")

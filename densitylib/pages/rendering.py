@@ -13,7 +13,7 @@ from pygments.lexers import PythonLexer
 
 from densitykit.checking.records import Place
 from densitykit.slips.wording import by_line, sentences
-from densitylib.pages.markdown import markdown
+from densitylib.pages.markdown import comment, markdown
 
 MAX_CHARACTERS = 20_000
 MARK = Markup("<mark><u>{}</u></mark>")
@@ -27,11 +27,6 @@ def course_markdown(text: str) -> Markup:
 @lru_cache(maxsize=256)
 def inline_markdown(text: str) -> Markup:
     return markdown(text, inline=True)
-
-
-def comment(text: str) -> Markup:
-    """A marker's comment, in which each new line is meant."""
-    return markdown(re.sub(r"(?<=\S) *\n(?=\S)", "  \n", text.replace("\r", "")))
 
 
 def python(source: str) -> Markup:

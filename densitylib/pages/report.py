@@ -94,5 +94,5 @@ def _needing_attention(
 
 
 def _changed_since_marked(standing: Standing) -> list[str]:
-    changed = {place for place, mark in standing.marks.items() if mark.answer_changed}
+    changed = {place for place, mark in standing.marks.items() if mark.is_outdated}
     return [item.title for item in standing.result.items if (item.notebook, item.cell) in changed]

@@ -6,7 +6,8 @@ from dataclasses import dataclass
 
 from densitylib.course.assignment import Assignment
 from densitylib.course.questions import questions_of
-from densitylib.gradebook.standings import Place, Standing
+from densitylib.gradebook.marks import Place
+from densitylib.gradebook.standings import Standing
 from densitylib.grading.results import Item
 from densitylib.pages.likeness import near_copies
 
@@ -43,9 +44,10 @@ def by_marker(graded: Sequence[Standing], item: Item) -> dict[str, list[float]]:
     return dict(sorted(scores.items()))
 
 
-def flagged(standing: Standing) -> list[str]:
-    places = {place for place, mark in standing.marks.items() if mark.is_flagged}
-    return [item.title for item in standing.result.items if (item.notebook, item.cell) in places]
+def flagged(standing: Standing) -> list[tuple[str, str]]:
+    """The title of each flagged answer, with the marker's note."""
+    marks = [(item, standing.marks.get((item.notebook, item.cell))) for item in standing.result.items]
+    return [(item.title, mark.note) for item, mark in marks if mark and mark.is_flagged]
 
 
 def sharing_an_id(everyone: Sequence[Standing]) -> list[Standing]:

@@ -2,15 +2,15 @@
 
 import json
 from collections import Counter
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from pydantic import BaseModel, Field, ValidationError
 
 from densitylib.errors import Problems, UserError
-from densitylib.gradebook import rubrics
-from densitylib.gradebook.ledger import Entry, Ledger, Marking
+from densitylib.gradebook.ledger import Ledger, Paper
+from densitylib.gradebook.marks import Entry, Marking, Place, score_of
 from densitylib.pages.marking.shares import FORMAT, MAX_NAME
 
 MAX_FILE_MB = 50
@@ -20,9 +20,10 @@ class SentMark(BaseModel):
     question: str
     ids: list[str]
     digest: str
+    version: int = Field(1, ge=0)  # of the rubric. Format 1 does not say, and its rubric became the first
     seen: Marking  # what was stored when the marker's page was written
     marking: Marking
-    time: float = Field(allow_inf_nan=False)
+    time: float = Field(ge=0, lt=1e11)  # in seconds since 1970
 
 
 class MarksFile(BaseModel):
@@ -37,10 +38,12 @@ class MarksFile(BaseModel):
 class Merged:
     taken: Counter[str] = field(default_factory=Counter)  # by marker
     known: int = 0  # marks that were there already
+    rescored: int = 0  # answers whose marker has changed a score that they had given
+    waiting: list[str] = field(default_factory=list)  # kept, for a person to look at again
     left_out: list[str] = field(default_factory=list)
 
 
-def merge(ledger: Ledger, paths: Sequence[Path]) -> Merged:
+def merge(ledger: Ledger, paths: Sequence[Path], say: Callable[[str], None] = print) -> Merged:
     """Take in all the files in one transaction, or none if any cannot be used."""
     problems, files = Problems(), []
     for path in paths:
@@ -48,56 +51,68 @@ def merge(ledger: Ledger, paths: Sequence[Path]) -> Merged:
             files.append(_read(path, ledger))
     problems.raise_any()
     merged = Merged()
-    ledger.follow_source()
     with ledger.changing() as connection:
+        cells = {mark.question for file in files for mark in file.marks}
+        papers = list(ledger.papers(connection, cells=cells))
+        before = {e.grade_id: (paper, e) for paper in papers for e in paper.entries.values()}
         for file in files:
             for mark in file.marks:
-                cell = mark.question
-                found = (
-                    ledger.entries(connection, [cell], mark.ids)[cell]
-                    if cell in ledger.questions
-                    else []
-                )
-                gone = f"{file.marker} marked an answer that has since been withdrawn or removed."
-                merged.left_out += [gone] * (len(mark.ids) - len(found))
-                for entry in found:
-                    try:
-                        if _is_new(entry, mark, file.marker):
-                            ledger.write(
-                                connection, cell, entry, mark.marking, file.marker, mark.time
-                            )
-                            merged.taken[file.marker] += 1
-                        else:
-                            merged.known += 1
-                    except UserError as reason:
-                        rubric, question = (
-                            rubrics.read_rubric(connection, cell),
-                            ledger.questions[cell],
-                        )
-                        given = mark.marking
-                        score = rubrics.score_of(
-                            rubric, given.chosen, given.adjustment, question.max_points
-                        )
-                        what = f"gave {score:g}" if given.scored else "gave no score"
-                        merged.left_out.append(
-                            f"{entry.student}, {question.cell}: {file.marker} {what}, but {reason}."
-                        )
+                for grade_id in mark.ids:
+                    if grade_id in before:
+                        paper, entry = before[grade_id]
+                        _take(paper, entry.place, mark, file.marker, merged)
+                    else:
+                        merged.left_out.append(f"{file.marker} marked an answer that is gone.")
+        merged.rescored = sum(
+            entry.manual_score not in (None, paper.entries[entry.place].manual_score)
+            for paper, entry in before.values()
+        )
+        if merged.rescored:
+            say(f"Marked answers that will get another score: {merged.rescored:,}.")
+        ledger.save(connection, papers)
     merged.left_out = list(dict.fromkeys(merged.left_out))
     return merged
 
 
-def _is_new(entry: Entry, mark: SentMark, marker: str) -> bool:
-    """Whether a mark is to be written. One that would overwrite something is an error."""
-    if entry.item.digest != mark.digest:
-        raise UserError("the answer has changed since")
-    is_their_own = entry.marker == marker
-    if entry.marking == mark.marking or (is_their_own and entry.marked_at >= mark.time):
-        return False
-    if entry.marking != mark.seen and not is_their_own:
-        raise UserError(
-            f"it has another mark or comment from {entry.marker or 'Formgrader'}, which stands"
-        )
-    return True
+def _take(paper: Paper, place: Place, mark: SentMark, marker: str, merged: Merged) -> None:
+    entry = paper.entries[place]
+    is_current = entry.item.digest == mark.digest
+    # The answer that the marker saw. Their mark is kept for it, should it come to count again.
+    seen = entry if is_current else replace(entry, item=replace(entry.item, digest=mark.digest), files="")
+    own = [d for d in seen.history if d.marker == marker and d.answer == mark.digest]
+    if seen.marking == mark.marking or any(
+        d.kind != "declined" and d.made_at >= mark.time for d in own
+    ):
+        merged.known += 1
+        return
+    version = min(mark.version, entry.version)
+    what = f"{entry.student}, {entry.item.cell}: {marker} gave {_score(entry, mark, version)}"
+    held = seen.decision
+    is_taken = held.marker != marker and not seen.has(mark.seen)
+    try:
+        if is_taken and (is_current or seen.is_about(held)):
+            decisions = [seen.decided(mark.marking, marker, version).but(kind="declined")]
+            decisions = [] if any(d.made_at == mark.time for d in own) else decisions
+            merged.left_out.append(
+                f"{what}, but it has another mark or comment from {held.marker}, which stands."
+            )
+        else:
+            decisions = seen.changed_to(mark.marking, marker, version)
+            merged.taken[marker] += 1
+            now = entry.after(*decisions)
+            if now.is_outdated and not mark.marking.outdated:
+                changed = "answer" if now.answer_changed else "rubric"
+                merged.waiting.append(f"{what}, but the {changed} has changed since.")
+    except UserError as reason:
+        merged.left_out.append(f"{what}, but {reason}.")
+    else:
+        paper.add(place, *(decision.but(made_at=mark.time) for decision in decisions))
+
+
+def _score(entry: Entry, mark: SentMark, version: int) -> str:
+    if not mark.marking.scored:
+        return "no score"
+    return f"{score_of(entry.rubrics[version].items, mark.marking, entry.max_points):g}"
 
 
 def _read(path: Path, ledger: Ledger) -> MarksFile:
@@ -123,4 +138,6 @@ def _read(path: Path, ledger: Ledger) -> MarksFile:
         raise UserError(f"It holds marks for {file.assignment[:80]}, not for {ledger.name}.")
     if file.gradebook != ledger.assignment_id:
         raise UserError(f"It holds marks for {ledger.name} in another course's gradebook.")
+    for mark in file.marks if file.format == 1 else ():
+        mark.seen, mark.marking = mark.seen.with_private_note(), mark.marking.with_private_note()
     return file

@@ -1,8 +1,8 @@
-"""The marking page's HTML, with its script and its style inside it."""
+"""The marking page's HTML, with its scripts and its style inside it."""
 
 import base64
-import hashlib
 import json
+import secrets
 from importlib.resources import files
 from typing import Any
 
@@ -10,18 +10,20 @@ from markupsafe import Markup
 
 from densitylib.pages.rendering import render
 
-SCRIPTS = ("stores.js", "session.js", "view.js", "keys.js")
-
 
 def marking_page(assignment: str, share: dict[str, Any] | None = None) -> str:
     """The page that the server gives, or with a marker's `share` one that works from disk."""
-    script = "\n".join(files(__package__).joinpath(name).read_text("utf-8") for name in SCRIPTS)
+    # A page on disk can load no other file, so each module goes into an import map.
+    modules = {
+        script.name.removesuffix(".js"): "data:text/javascript;base64,"
+        + base64.b64encode(script.read_bytes()).decode()
+        for script in files(__package__).joinpath("scripts").iterdir()
+    }
     return render(
         "marking.html",
         assignment=assignment,
-        script=Markup(script),
-        # The page runs that script and no other, whatever a student has written.
-        script_digest=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
+        import_map=Markup(json.dumps({"imports": modules})),
+        nonce=secrets.token_hex(16),  # no other script runs, whatever a student has written
         connects="'none'" if share else "'self'",
         share=Markup(json.dumps(share).replace("<", "\\u003c")),
     )

@@ -7,10 +7,11 @@ from pathlib import Path
 
 from densitylib.errors import UserError
 from densitylib.files import write_whole
-from densitylib.pages.marking.cards import Card, Desk, Json
+from densitylib.pages.marking.cards import Card, Json
+from densitylib.pages.marking.desk import Desk
 from densitylib.pages.marking.page import marking_page
 
-FORMAT = 1
+FORMAT = 2  # format 1 had no private note, and did not say which rubric a mark was made under
 MAX_MARKERS = 100
 MAX_NAME = 60
 
@@ -23,8 +24,7 @@ def split(desk: Desk, markers: list[str], folder: Path) -> dict[Path, int]:
         (cell, card)
         for cell, cards in everything.items()
         for card in cards
-        if card.first.marking.outdated
-        or not (card.first.marking.scored or card.first.marking.flagged)
+        if cell in desk.questions and card.first.awaits_person and not card.first.marking.flagged
     ]
     if not waiting:
         raise UserError(f"Every answer of {desk.ledger.name} is marked or flagged already.")

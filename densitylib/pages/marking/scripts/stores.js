@@ -1,7 +1,8 @@
 // Where marks are kept: in the gradebook through the server, or in a marker's own browser.
-"use strict";
 
-class ServerStore {
+import { sameMarking } from "marks";
+
+export class ServerStore {
   isFile = false;
   #waitingPrefix = `densitylib/waiting/${document.title}/`;
   #waitingKey = this.#waitingPrefix + crypto.randomUUID();
@@ -16,8 +17,9 @@ class ServerStore {
     return content;
   }
 
-  async questions() {
-    return (await this.#ask("questions")).questions;
+  /** The class's answers that need a person, or all of one student's. */
+  async questions(student) {
+    return (await this.#ask("questions", { student })).questions;
   }
 
   /** Gives these cards their text, and says whether each still has the answer that it had. */
@@ -33,13 +35,12 @@ class ServerStore {
     return (await this.#ask("notebook", { question: question.id, ids: [card.ids[0]] })).html;
   }
 
-  save(question, { ids, digest }, seen, marking) {
-    return this.#ask("save", { question: question.id, ids, digest, seen, marking });
+  save(mark) {
+    return this.#ask("save", mark);
   }
 
   /** Keeps the marks that are on their way in the browser too, in case the server has to be started again. */
-  keepWaiting(queue) {
-    const waiting = queue.map(({ question, card, seen, marking }) => [{ id: question.id }, { ids: card.ids, digest: card.digest }, seen, marking]);
+  keepWaiting(waiting) {
     try {
       if (waiting.length) localStorage.setItem(this.#waitingKey, JSON.stringify(waiting));
       else localStorage.removeItem(this.#waitingKey);
@@ -51,7 +52,7 @@ class ServerStore {
     const replies = [];
     for (const key of Object.keys(localStorage).filter((name) => name.startsWith(this.#waitingPrefix))) {
       try {
-        for (const mark of JSON.parse(localStorage.getItem(key))) replies.push(await this.save(...mark));
+        for (const mark of JSON.parse(localStorage.getItem(key))) replies.push(await this.save(mark));
         localStorage.removeItem(key);
       } catch {} // they are another course's
     }
@@ -61,9 +62,25 @@ class ServerStore {
   changeItem(question, change) {
     return this.#ask("item", { question: question.id, ...change });
   }
+
+  letStand(question) {
+    return this.#ask("stand", { question: question.id });
+  }
+
+  async roster() {
+    return (await this.#ask("roster")).students;
+  }
+
+  student(student) {
+    return this.#ask("student", { student });
+  }
+
+  chooseAttempt(student, attempt) {
+    return this.#ask("attempt", { student, attempt });
+  }
 }
 
-class FileStore {
+export class FileStore {
   isFile = true;
 
   constructor(share) {
@@ -73,8 +90,8 @@ class FileStore {
   }
 
   // One entry for each answer, so that two tabs never overwrite each other's work on others.
-  #key(card) {
-    return `densitylib/${this.share.id}/${card.ids[0]}`;
+  #key({ ids }) {
+    return `densitylib/${this.share.id}/${ids[0]}`;
   }
 
   #stored(card) {
@@ -99,21 +116,21 @@ class FileStore {
     return card.notebook;
   }
 
-  async save(question, card, seen, marking) {
-    const before = this.#stored(card);
+  async save(sent) {
+    const { ids, seen, marking } = sent;
+    const before = this.#stored(sent);
     if (before && ![seen, marking].some((other) => sameMarking(before.marking, other))) {
       return { clash: "Its mark was changed meanwhile, in another tab." };
     }
-    const { ids, digest } = card;
-    const mark = { question: question.id, ids, digest, seen: this.seen.get(ids[0]), marking, time: Date.now() / 1000 };
+    const mark = { ...sent, seen: this.seen.get(ids[0]), time: Date.now() / 1000 };
     try {
-      localStorage.setItem(this.#key(card), JSON.stringify(mark));
+      localStorage.setItem(this.#key(sent), JSON.stringify(mark));
       this.unstored.delete(ids[0]);
     } catch {
       this.unstored.set(ids[0], mark);
       throw new Error("this browser will not keep it. Press Download marks before you close the tab");
     }
-    return { rubric: question.rubric, marker: this.share.marker };
+    return { card: { marker: this.share.marker } };
   }
 
   download() {
@@ -125,9 +142,4 @@ class FileStore {
     link.download = `${assignment}-${marker}-marks.json`;
     link.click();
   }
-}
-
-function sameMarking(a, b) {
-  const plain = (m) => [m.scored, [...m.chosen].sort(), m.adjustment, m.comment, m.flagged, m.outdated];
-  return JSON.stringify(plain(a)) === JSON.stringify(plain(b));
 }

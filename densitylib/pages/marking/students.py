@@ -1,0 +1,100 @@
+"""One student on the marking page: their attempts, their scores, and the history of their marks."""
+
+from dataclasses import dataclass
+from datetime import UTC, datetime, tzinfo
+
+from densitylib.errors import UserError
+from densitylib.gradebook.attempts import Attempts
+from densitylib.gradebook.marks import Decision, Entry, score_of
+from densitylib.gradebook.standings import Standing, standings
+from densitylib.pages.marking.cards import Json
+from densitylib.pages.marking.desk import Desk
+from densitylib.pages.rendering import render
+from densitylib.plugins.internals.database import STUDENTS
+
+
+@dataclass(frozen=True)
+class Event:
+    """A decision, as its row of a history shows it."""
+
+    decision: Decision
+    score: float | None  # as it was when it was made
+    earned: list[str]
+    is_of_this_answer: bool
+    holds: bool
+
+
+def names(desk: Desk) -> dict[str, Json]:
+    with desk.ledger.engine.connect() as connection:
+        rows = connection.execute(STUDENTS.select()).all()
+    return {row.id: _named(row.id, row.first_name or "", row.last_name or "") for row in rows}
+
+
+def roster(desk: Desk) -> list[Json]:
+    """Everyone who has handed in, those who need the instructor first."""
+    with desk.course.gradebook() as gradebook:
+        found = [
+            _named(standing.student, standing.first_name, standing.last_name)
+            | {"email": standing.email, "need": _need(standing)}
+            for standing in standings(desk.course, gradebook, desk.name)
+            if standing.status != "missing"
+        ]
+    return sorted(found, key=lambda student: not student["need"])
+
+
+def standing_of(desk: Desk, student: str) -> Standing:
+    with desk.course.gradebook() as gradebook:
+        for standing in standings(desk.course, gradebook, desk.name, only=student):
+            if standing.status != "missing":
+                return standing
+    raise UserError(f"{student!r} has no submission for {desk.name}.")
+
+
+def record_of(desk: Desk, student: str) -> Json:
+    standing = standing_of(desk, student)
+    cards = desk.cards(student)
+    zone = desk.course.settings.deadlines.timezone
+    page = render(
+        "student.html",
+        standing=standing,
+        attempts=Attempts(desk.course, desk.name, student).all(),
+        parts=[(cell, card.first, _events(card.first)) for cell, (card,) in cards.items()],
+        local=lambda moment: _on_the_clock(moment, zone),
+    )
+    return _named(student, standing.first_name, standing.last_name) | {"html": page}
+
+
+def _named(student: str, first_name: str, last_name: str) -> Json:
+    name = f"{first_name} {last_name}".strip()
+    return {"id": student, "name": f"{name} ({student})" if name else student}
+
+
+def _need(standing: Standing) -> str:
+    if standing.status == "review":
+        return "Under review"
+    if any(mark.is_flagged for mark in standing.marks.values()):
+        return "Flagged"
+    return "Mark to confirm" if any(mark.is_outdated for mark in standing.marks.values()) else ""
+
+
+def _events(entry: Entry) -> list[Event]:
+    events = []
+    for decision in reversed(entry.history):
+        items, marking = entry.rubrics[decision.rubric].items, decision.marking
+        events.append(
+            Event(
+                decision,
+                score_of(items, marking, decision.max_points) if marking.scored else None,
+                [item.text for item in items if item.id in marking.chosen],
+                entry.is_about(decision),
+                decision is entry.decision and not entry.is_outdated,
+            )
+        )
+    return events
+
+
+def _on_the_clock(moment: datetime | float, zone: tzinfo | None) -> str:
+    """A time in naive UTC or in seconds since 1970, in the course's zone or else this computer's."""
+    if not isinstance(moment, datetime):
+        moment = datetime.fromtimestamp(moment, UTC)
+    return f"{moment.replace(tzinfo=UTC).astimezone(zone):%Y-%m-%d %H:%M %Z}"
