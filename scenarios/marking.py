@@ -1,5 +1,6 @@
 """A synthetic class with varied written answers, and the marking page in a browser."""
 
+import json
 import random
 import re
 import subprocess
@@ -7,6 +8,7 @@ from contextlib import contextmanager
 
 from densitylib.course.building import example_class
 from densitylib.course.questions import questions_of
+from densitylib.pages.marking.actions import perform
 from scenarios.courses import grade, hand_in, make_course
 from scenarios.driving import PATIENCE_MS, running
 
@@ -76,6 +78,48 @@ def graded_class(root, size, questions=(QUESTION,)):
         hand_in_answers(course, f"student{number:04}", **answers)
     grade(course, COIN)
     return course
+
+
+def ask(desk, action, **request):
+    """As the marking page does, without a server."""
+    return perform(desk, action, json.dumps(request).encode())
+
+
+def card_of(desk, student, cell=QUESTION):
+    """A student's card, as the marking page has it, and its question."""
+    questions = ask(desk, "questions", student=student)["questions"]
+    (question,) = [question for question in questions if question["name"] == cell]
+    return question["cards"][0], question
+
+
+def give(desk, student, cell=QUESTION, **changes):
+    """Save a mark as the page does, and return the marking that it replaced."""
+    card, question = card_of(desk, student, cell)
+    marking = card["marking"] | {"scored": True, "outdated": False} | changes
+    about = {"question": question["id"], "ids": card["ids"], "digest": card["digest"]}
+    reply = ask(desk, "save", **about, seen=card["marking"], marking=marking)
+    assert "clash" not in reply, reply
+    return card["marking"]
+
+
+def share_in(page):
+    """What a marker's file holds."""
+    return json.loads(re.search(r'<script id="share"[^>]*>(.*?)</script>', page.read_text())[1])
+
+
+def send_back(share, path, time, changes_to):
+    """Write the marks that a marker would download. `changes_to` gives a card's, or None."""
+    marks = [
+        {"question": question["id"], "version": question["version"], "time": time}
+        | {"ids": card["ids"], "digest": card["digest"], "seen": card["marking"]}
+        | {"marking": card["marking"] | {"scored": True, "outdated": False} | changes}
+        for question in share["questions"]
+        for card in question["cards"]
+        if (changes := changes_to(question, card)) is not None
+    ]
+    header = {key: share[key] for key in ("format", "assignment", "gradebook", "marker")}
+    path.write_text(json.dumps(header | {"marks": marks}))
+    return path
 
 
 @contextmanager

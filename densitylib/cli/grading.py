@@ -82,8 +82,10 @@ def grade(
     print_lists(lists, course.root, f"{assignment}-grade")
     print(", ".join(f"{number:,} {status}" for status, number in sorted(statuses.items())) + ".")
     if statuses["review"]:
-        print("To end a review, mend its cause and grade again, or give the marks with "
-              f"`densitylib mark {assignment} --student ID`.")
+        print(
+            "To end a review, mend its cause and grade again, or give the marks with "
+            f"`densitylib mark {assignment} --student ID`."
+        )
     if unmarked:
         print(
             f"Answers await a person in {count(unmarked, 'submission')}. "

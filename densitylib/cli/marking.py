@@ -34,7 +34,7 @@ def mark(
     to: Annotated[Path | None, typer.Option(metavar="DIR", help="The folder for them.")] = None,
     merge: Annotated[bool, typer.Option("--merge", help="Take in the markers' files.")] = False,
 ) -> None:
-    """Mark written answers, overrule scores and look up a student: in your browser, or with markers."""
+    """Mark written answers, overrule scores and look up a student, alone or with markers."""
     if (split is None) != (to is None):
         raise UserError("--split and --to go together: --split NAME,NAME --to DIR.")
     if merge != bool(files) or (merge and split is not None):
@@ -76,7 +76,10 @@ def _merge(desk: "Desk", files: list[Path]) -> None:
     taken = ", ".join(f"{number:,} from {marker}" for marker, number in merged.taken.items())
     known = f" {count(merged.known, 'mark')} had been taken in already." if merged.known else ""
     print(f"Took in {count(merged.taken.total(), 'mark')}{taken and f': {taken}'}.{known}")
-    lists = {"Kept, and waiting for you to look again": merged.waiting, "Not taken in": merged.left_out}
+    lists = {
+        "Kept, and waiting for you to look again": merged.waiting,
+        "Not taken in": merged.left_out,
+    }
     print_lists(lists, desk.course.root, f"{ledger.name}-merge")
     entries = [entry for cards in desk.cards().values() for card in cards for entry in card.entries]
     waiting = sum(entry.awaits_person for entry in entries)

@@ -43,7 +43,8 @@ def feedback(
         origins = {s: o for s, o in read_origins(gradebook, assignment).items() if s not in dropped}
         systems = Senders(gradebook).systems(assignment)
     packing = parcel_for(origins, systems, to) if to else nullcontext()
-    unfinished, flags, done = [], [], itertools.count(1)
+    unfinished, done = [], itertools.count(1)
+    flags: list[str] = []
     with packing as parcel, progress_bar("Writing feedback") as advance:
 
         def on_page(standing: Standing) -> None:

@@ -17,6 +17,7 @@ from densitylib.course.assignment import Assignment
 from densitylib.course.folder import Course
 from densitylib.errors import UserError
 from densitylib.files import write_whole
+from densitylib.gradebook.attempts import Attempts
 from densitylib.gradebook.digests import engine_digest, files_digest
 from densitylib.gradebook.lateness import read_deadline
 from densitylib.gradebook.marked.notebook import marked_files
@@ -28,7 +29,7 @@ from densitylib.grading.intake.files import RECEIPTS
 from densitylib.grading.judge.grader import LOG_FILE, Graded, Grader, log
 from densitylib.grading.sandbox.launchers import Launcher
 from densitylib.grading.sandbox.policy import Policy
-from densitylib.grading.sandbox.shared import open_sandbox
+from densitylib.grading.sandbox.shared import Sandbox, open_sandbox
 
 MAX_RECEIPT_BYTES = 1000
 
@@ -50,13 +51,24 @@ def grade_class(
     launcher: Launcher | None = None,
     say: Say = print,
 ) -> Tally:
-    """Grade the work that is new or has changed, or all of it if `force`.
-
-    Each submission is saved whole or not at all, so an interrupted run can be repeated.
-    """
+    """Grade the work that is new or has changed, or all of it if `force`."""
     students = _chosen(course, assignment, students)
+    with open_sandbox(course, policy, launcher) as sandbox:
+        return grade_in(sandbox, course, assignment, students, jobs, force, on_progress, say)
+
+
+def grade_in(
+    sandbox: Sandbox,
+    course: Course,
+    assignment: Assignment,
+    students: Sequence[str],
+    jobs: int | None = None,
+    force: bool = False,
+    on_progress: Callable[[int, int], None] = lambda done, total: None,
+    say: Say = print,
+) -> Tally:
+    """Each submission is saved whole or not at all, so an interrupted run can be repeated."""
     with (
-        open_sandbox(course, policy, launcher) as sandbox,
         _logging_to(course.root / LOG_FILE),
         course.grading_lock(),
         course.gradebook() as gradebook,
@@ -80,6 +92,7 @@ def grade_class(
             )
         on_progress(0, len(due))
         for done, (student, graded) in enumerate(_in_parallel(grader, due, jobs or _cores()), 1):
+            Attempts(course, assignment.name, student).keep_submitted()
             target = course.folder("autograded", assignment.name, student)
             _write_notebooks(graded, target, sandbox.limits.output_kb)
             timestamp = _copy_receipts(due[student], target, graded)

@@ -180,7 +180,9 @@ class Ledger:
         for row in connection.execute(_DECISIONS, asked):
             histories[row.student, row.notebook, row.cell].append(row.decision)
         papers = {
-            row.id: Paper(row.student_id, row, Result.from_json(row.result) if row.result else Result())
+            row.id: Paper(
+                row.student_id, row, Result.from_json(row.result) if row.result else Result()
+            )
             for row in connection.execute(_SUBMISSIONS, asked)
         }
         theirs = {"submissions": list(papers), "notebooks": list(self.notebook_ids.values())}

@@ -59,7 +59,7 @@ def following(versions: Versions, scheme: Rubric) -> RubricVersion:
 
 
 def with_item(versions: Versions, item: RubricItem) -> RubricVersion:
-    """The present rubric with this item in place of the one with its id, or added if it has none."""
+    """The present rubric with this item changed, or added if it has no id."""
     item = replace(item, id=item.id or _new_id(versions))
     items = by_id([*versions[-1].items, item])
     return RubricVersion(source=versions[-1].source, items=tuple(items.values()))

@@ -100,7 +100,9 @@ def standings(
     origins, dropped = read_origins(gradebook, assignment), course.settings.students.dropped
     handed_in = set(course.students(assignment))
     deadline = read_deadline(course, gradebook, assignment)
-    everyone = sorted(s for s in people.keys() | handed_in if s not in dropped and only in (None, s))
+    everyone = sorted(
+        s for s in people.keys() | handed_in if s not in dropped and only in (None, s)
+    )
     papers = ledger.papers(connection, everyone)
     paper = next(papers, None)
     for student in everyone:

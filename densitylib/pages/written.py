@@ -46,7 +46,9 @@ def by_marker(graded: Sequence[Standing], item: Item) -> dict[str, list[float]]:
 
 def flagged(standing: Standing) -> list[tuple[str, str]]:
     """The title of each flagged answer, with the marker's note."""
-    marks = [(item, standing.marks.get((item.notebook, item.cell))) for item in standing.result.items]
+    marks = [
+        (item, standing.marks.get((item.notebook, item.cell))) for item in standing.result.items
+    ]
     return [(item.title, mark.note) for item, mark in marks if mark and mark.is_flagged]
 
 

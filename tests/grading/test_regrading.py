@@ -52,7 +52,7 @@ def test_marks_survive_and_are_flagged_only_where_the_answer_changed(course):
     for _ in range(2):  # the flag outlasts a further regrade
         now = standing_of(course, ASSIGNMENT)["a"]
         assert now.raw_score == full.raw_score + 6 - declared(TARGET).points
-        assert [cell for (_, cell), m in now.marks.items() if m.answer_changed] == [SECOND]
+        assert [cell for (_, cell), m in now.marks.items() if m.is_outdated] == [SECOND]
         assert now.unmarked == full.unmarked - 4
         assert sorted(now.comments.values()) == [f"On {FIRST}", f"On {SECOND}"]
         grade(course, ASSIGNMENT, students=["a"], force=True)
@@ -109,7 +109,7 @@ def test_tests_can_be_corrected_after_collection(course):
         before.raw_score + 3 + 5 + 2,
         before.max_score + 7,
     )
-    assert not any(m.answer_changed for m in after.marks.values())
+    assert not any(m.is_outdated for m in after.marks.values())
 
     course = correct_source(course, ASSIGNMENT, lambda nb: nb.cells.remove(cell_named(nb, "own")))
     grade(course, ASSIGNMENT)
@@ -135,7 +135,7 @@ def test_an_overruled_score_is_not_flagged_when_only_the_release_has_changed(cou
         )
     assert grade(course, ASSIGNMENT).graded == ["a"]
     standing = standing_of(course, ASSIGNMENT)["a"]
-    assert standing.score == 81 and not any(m.answer_changed for m in standing.marks.values())
+    assert standing.score == 81 and not any(m.is_outdated for m in standing.marks.values())
 
 
 def test_grades_stand_when_the_submissions_are_archived(course):

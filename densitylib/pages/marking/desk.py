@@ -62,14 +62,18 @@ class Desk:
                     continue
                 for item in paper.result.items:
                     if entry := paper.entries.get((item.notebook, item.cell)):
-                        found[ids[entry.place]] += [entry] if student or _is_a_persons(entry) else []
+                        found[ids[entry.place]] += (
+                            [entry] if student or _is_a_persons(entry) else []
+                        )
         return {cell: as_cards(entries) for cell, entries in found.items() if entries}
 
     def question(self, cell: str, cards: list[Card]) -> Json:
         entry, question = cards[0].first, self.questions.get(cell)
         model, guidance = (question.model, question.guidance) if question else ("", "")
         shown = pictures.attached(question.attachments if question else {})
-        shown |= pictures.beside(entry.item.question + model, self.course.folder("source", self.name))
+        shown |= pictures.beside(
+            entry.item.question + model, self.course.folder("source", self.name)
+        )
         return {
             "id": cell,
             "name": entry.item.cell,

@@ -20,7 +20,9 @@ class SentMark(BaseModel):
     question: str
     ids: list[str]
     digest: str
-    version: int = Field(1, ge=0)  # of the rubric. Format 1 does not say, and its rubric became the first
+    version: int = Field(
+        1, ge=0
+    )  # of the rubric. Format 1 does not say, and its rubric became the first
     seen: Marking  # what was stored when the marker's page was written
     marking: Marking
     time: float = Field(ge=0, lt=1e11)  # in seconds since 1970
@@ -78,7 +80,11 @@ def _take(paper: Paper, place: Place, mark: SentMark, marker: str, merged: Merge
     entry = paper.entries[place]
     is_current = entry.item.digest == mark.digest
     # The answer that the marker saw. Their mark is kept for it, should it come to count again.
-    seen = entry if is_current else replace(entry, item=replace(entry.item, digest=mark.digest), files="")
+    seen = (
+        entry
+        if is_current
+        else replace(entry, item=replace(entry.item, digest=mark.digest), files="")
+    )
     own = [d for d in seen.history if d.marker == marker and d.answer == mark.digest]
     if seen.marking == mark.marking or any(
         d.kind != "declined" and d.made_at >= mark.time for d in own

@@ -94,7 +94,7 @@ def _events(entry: Entry) -> list[Event]:
 
 
 def _on_the_clock(moment: datetime | float, zone: tzinfo | None) -> str:
-    """A time in naive UTC or in seconds since 1970, in the course's zone or else this computer's."""
+    """A time in naive UTC or in seconds since 1970, in the course's zone or the computer's."""
     if not isinstance(moment, datetime):
         moment = datetime.fromtimestamp(moment, UTC)
     return f"{moment.replace(tzinfo=UTC).astimezone(zone):%Y-%m-%d %H:%M %Z}"
