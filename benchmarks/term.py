@@ -1,9 +1,9 @@
 """The long form of the test of a whole term: `python -m benchmarks.term [SEQUENCES]`."""
 
+import os
 import sys
 import time
-
-from hypothesis import HealthCheck, settings
+from concurrent.futures import ProcessPoolExecutor
 
 from scenarios.term import run_terms
 
@@ -12,16 +12,10 @@ SEQUENCES, STEPS = 1000, 20
 
 def main() -> None:
     started = time.perf_counter()
-    ran = run_terms(
-        settings(
-            max_examples=int(sys.argv[1]) if sys.argv[1:] else SEQUENCES,
-            stateful_step_count=STEPS,
-            derandomize=True,
-            database=None,
-            deadline=None,
-            suppress_health_check=list(HealthCheck),
-        )
-    )
+    sequences, cores = int(sys.argv[1]) if sys.argv[1:] else SEQUENCES, os.cpu_count() or 1
+    with ProcessPoolExecutor(cores) as pool:
+        shares = [pool.submit(run_terms, -(-sequences // cores), STEPS, n) for n in range(cores)]
+        ran = sum(share.result() for share in shares)
     minutes = (time.perf_counter() - started) / 60
     print(f"{ran:,} sequences of up to {STEPS} steps passed in {minutes:.1f} minutes.")
 

@@ -14,6 +14,7 @@ from itertools import count
 from pathlib import Path
 
 import nbformat
+from hypothesis import HealthCheck, Phase, seed, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import (
     RuleBasedStateMachine,
@@ -397,10 +398,11 @@ class Term(RuleBasedStateMachine):
                     assert mark.awaits_person  # nobody has judged one of the items
 
 
-def run_terms(settings):
+def run_terms(sequences, steps, start=0):
     """Run sequences of steps, and return how many there were. They share one sandbox, for speed."""
     terms = count()
 
+    @seed(start)
     def new_term():
         next(terms)
         return Term(sandbox)
@@ -409,5 +411,13 @@ def run_terms(settings):
         tempfile.TemporaryDirectory() as scratch,
         open_sandbox(courses.make_course(Path(scratch)), Policy.for_own_code()) as sandbox,
     ):
-        run_state_machine_as_test(new_term, settings=settings)
+        chosen = settings(
+            max_examples=sequences,
+            stateful_step_count=steps,
+            database=None,
+            deadline=None,
+            phases=[Phase.generate],  # shrinking a failure would take many minutes
+            suppress_health_check=list(HealthCheck),
+        )
+        run_state_machine_as_test(new_term, settings=chosen)
     return next(terms)
