@@ -11,7 +11,7 @@ from densitylib.gradebook.standings import Standing
 from densitylib.grading.intake import pasted
 from densitylib.grading.results import Item
 from densitylib.pages import accounts
-from densitylib.pages.markdown import comment_parts
+from densitylib.pages.comments import as_typed, comment_as_markdown
 from densitylib.pages.pictures import pictures_of
 
 
@@ -29,13 +29,13 @@ def feedback_notebook(standing: Standing, marked: Path, team: str = "") -> bytes
 
 
 def _opening(standing: Standing, team: str) -> Iterator[str]:
-    yield f"# Feedback on {_plain(standing.assignment)}"
-    yield _plain(team or standing.name)
+    yield f"# Feedback on {as_typed(standing.assignment)}"
+    yield as_typed(team or standing.name)
     yield f"## {round(standing.score or 0, 2):g} / {standing.max_score:g}"
-    yield from map(_plain, accounts.remarks_on_total(standing))
+    yield from map(as_typed, accounts.remarks_on_total(standing))
     if standing.result.repairs:
         yield "**What the grader noticed about your files**"
-        yield "\n".join(f"- {_plain(repair)}" for repair in standing.result.repairs)
+        yield "\n".join(f"- {as_typed(repair)}" for repair in standing.result.repairs)
     yield _table(
         "Part",
         [
@@ -69,12 +69,9 @@ def _verdict(item: Item, standing: Standing) -> Iterator[str]:
     yield from (_fenced(text) for text in shown if text)
     if hint := f"{item.hint} {wording.sentences(item.slip) if item.slip else ''}".strip():
         yield f"**Hint.** {hint}"
-    yield from map(_plain, accounts.remarks_on(item, standing))
+    yield from map(as_typed, accounts.remarks_on(item, standing))
     if comment := standing.comments.get((item.notebook, item.comment_cell)):
-        yield "**Marker's comment.** " + "".join(
-            part if position % 2 else _plain(part).replace("\n", "<br>")
-            for position, part in enumerate(comment_parts(comment))
-        )
+        yield f"**Marker's comment.** {comment_as_markdown(comment)}"
 
 
 def _with_pictures(item: Item, marked: Path) -> NotebookNode:
@@ -104,9 +101,3 @@ def _table(heading: str, rows: list[tuple[str, str]]) -> str:
 def _fenced(text: str, language: str = "text") -> str:
     fence = "`" * (1 + max(2, *map(len, re.findall("`*", text))))
     return f"{fence}{language}\n{text}\n{fence}"
-
-
-def _plain(text: str) -> str:
-    """Text that Markdown shows as it is. MathJax never pairs two signs across a tag."""
-    escaped = re.sub(r"[\\`*_\[\]<>#$|&~]", lambda found: f"&#{ord(found[0])};", text)
-    return escaped.replace("&#36;", "<span>&#36;</span>")

@@ -32,8 +32,6 @@ CODE_OR_MATHS = re.compile(
     r"|\$(?P<inline>(?:\\.|(?!\n\n)[^$\\]){1,2000})\$",
     re.S | re.M,
 )
-# By Pandoc's rule, which leaves prices alone: no space inside the signs, and no digit after them.
-COMMENT_MATHS = re.compile(r"(\$\$[^$]+\$\$|\$[^$\s](?:[^$\n]*[^$\s])?\$(?!\d))")
 PICTURE = re.compile(r"(!\[[^\]\n]{0,300}\]\()([^)\n]{1,300}?)((?: +\"[^\"\n]*\")?\))")
 IMAGE_TAG = re.compile(r"<img\b[^>]{0,500}?\bsrc=[\"']?([^\"'>]+)[^>]*>", re.I)
 EMBEDDED = re.compile(r"data:image/(png|jpeg|gif|webp|svg\+xml);base64,[\w+/=\s]*")
@@ -92,22 +90,6 @@ def markdown(text: str, pictures: Mapping[str, str] | None = None, inline: bool 
     page = re.sub(rf"{stamp}(\d+)x", lambda found: held[int(found[1])], page)
     page = IMAGE_TAG.sub(place_picture, page)
     return Markup(_cleaner.clean(page))
-
-
-def comment_parts(text: str) -> list[str]:
-    """A marker's comment as plain text and TeX by turns. It is not Markdown: `a*b` means a*b."""
-    return COMMENT_MATHS.split(text.replace("\r", ""))
-
-
-def comment(text: str) -> Markup:
-    """A marker's comment as they typed it, with only its maths typeset."""
-    parts = [
-        _typeset(part.strip("$"), part.startswith("$$"))
-        if position % 2
-        else html.escape(part).replace("\n", "<br>")
-        for position, part in enumerate(comment_parts(text))
-    ]
-    return Markup(_cleaner.clean(f"<p>{''.join(parts)}</p>"))
 
 
 def _typeset(tex: str, is_block: bool) -> str:

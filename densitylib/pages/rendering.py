@@ -13,7 +13,8 @@ from pygments.lexers import PythonLexer
 
 from densitykit.checking.records import Place
 from densitykit.slips.wording import by_line, sentences
-from densitylib.pages.markdown import comment, markdown
+from densitylib.pages.comments import comment
+from densitylib.pages.markdown import markdown
 
 MAX_CHARACTERS = 20_000
 MARK = Markup("<mark><u>{}</u></mark>")

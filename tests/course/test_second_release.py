@@ -13,6 +13,7 @@ from scenarios.marking import marking_server, open_page, press
 from scenarios.stored import points_in, read_returned, return_work, unpack
 
 HW, LEFT_A_BLANK = "hw1", "s9-19"
+FLAGGED, LEAKED = "feedback/s3-13/hw1/hw1.html", "Marker'scommentComeandtalkaboutthisone."
 pytestmark = pytest.mark.slow
 
 
@@ -28,8 +29,16 @@ def root(stored, tmp_path):
 
 @pytest.fixture(scope="module")
 def expected(stored):
-    """What 71d6b58 gave back to students: as the course is stored, and after each next step."""
-    return {stage.name: read_returned(stage, HW) for stage in stored.glob("returned/*")}
+    """What 71d6b58 gave back to students: as the course is stored, and after each next step.
+
+    The one difference is meant: it published the comment on an answer that is still flagged.
+    """
+    stages = {stage.name: read_returned(stage, HW) for stage in stored.glob("returned/*")}
+    for pages in stages.values():
+        words, scores = pages[FLAGGED]
+        assert LEAKED in words
+        pages[FLAGGED] = words.replace(LEAKED, ""), scores
+    return stages
 
 
 def merge(root, stored):
@@ -71,9 +80,9 @@ def test_marks_outlast_a_build_and_a_regrade_and_the_files_still_merge(regraded,
     now, then = (points_by_student(each["graded"]) for each in (regraded, expected))
     assert now | {LEFT_A_BLANK: None} == then | {LEFT_A_BLANK: None}
     assert points_in(regraded["graded and merged"]) == points_in(expected["graded and merged"])
-    for comment in ("Comeandtalk", "Onlythedenominator", "Showtheworking", "fromthefirstmarker"):
+    for comment in ("Onlythedenominator", "Showtheworking", "fromthefirstmarker"):
         assert comment in str(regraded["graded and merged"])
-    assert "Isthiscopied" not in str(regraded)
+    assert "Isthiscopied" not in str(regraded) and "Comeandtalk" not in str(regraded)
 
 
 def test_a_blank_answer_that_waited_for_a_person_has_0_after_a_regrade(regraded, expected):

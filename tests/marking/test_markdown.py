@@ -4,8 +4,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from densitylib.course.folder import Course
+from densitylib.pages.comments import comment
 from densitylib.pages.markdown import markdown
-from densitylib.pages.rendering import comment
 from scenarios.courses import ROOT
 
 
@@ -60,3 +60,31 @@ def test_nothing_active_or_remote_survives(text):
         assert not [name for name in tag.attrs if name.startswith("on")]
         assert tag.get("src", "data:image/").startswith("data:image/")
         assert tag.get("href", "http").startswith("http")
+
+
+@pytest.mark.parametrize(
+    "typed",
+    [
+        "n_H*x and n_T*y",
+        "$5 or $6",
+        "It costs $5-$6, and x**2 + y**2",
+        "See __init__, *args and **kwargs",
+        "a<b and c>d, <b>or</b> &lt;",
+        r"1. [a](b) \ ~~c~~ a * b * c",
+        "# 2*(1-p)*p",
+    ],
+)
+def test_a_comment_reads_as_it_was_typed(typed):
+    assert BeautifulSoup(comment(typed), "html.parser").text == typed
+
+
+def test_a_comment_keeps_its_lines_its_maths_its_code_and_its_emphasis():
+    shown = BeautifulSoup(comment("Say *why* $2^{10}$ is\n**not** `a*b*c`."), "html.parser")
+    assert [tag.name for tag in shown.p.find_all(recursive=False)] == [
+        "em",
+        "math",
+        "br",
+        "strong",
+        "code",
+    ]
+    assert shown.code.text == "a*b*c"
