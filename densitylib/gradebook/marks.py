@@ -168,6 +168,11 @@ class Entry:
             outdated=self.is_outdated,
         )
 
+    def score_as_given(self, decision: Decision) -> float | None:
+        """A decision's score by the points that its marker saw."""
+        items, marking = self.rubrics[decision.rubric].items, decision.marking
+        return score_of(items, marking, decision.max_points) if marking.scored else None
+
     def is_about(self, decision: Decision) -> bool:
         """Whether a decision was made on this very answer."""
         digest = self.item.digest

@@ -95,7 +95,7 @@ def test_a_score_is_overruled_with_a_reason_and_confirmed_after_a_resubmission(p
     with marking_server(course.root) as (url, _):
         open_page(page, url)
         open_record(page, "JOSE")
-        page.locator("#parts tr", has_text="the estimate").first.locator("button").click()
+        page.locator("#parts tr", has_text="2.6").first.locator("button").click()
         expect(page.locator("#answer")).to_contain_text("return 0.5")
         press(page, "5", "Enter")
         expect(page.locator("#notice")).to_contain_text("Give your reason")
@@ -112,7 +112,9 @@ def test_a_score_is_overruled_with_a_reason_and_confirmed_after_a_resubmission(p
         assert not marks(course, EXERCISE)["josé"].awaits_person
 
         open_record(page, "josé")
-        assert "gave 5 / " in page.inner_text("#parts") and "Half right." in page.inner_text("#parts")
+        assert "gave 5 / " in page.inner_text("#parts") and "Half right." in page.inner_text(
+            "#parts"
+        )
         page.get_by_text("Count this one").click()
         expect(page.locator("#record-status")).to_have_text("That attempt counts now.", **SLOWLY)
     standing = standing_of(course, COIN)["josé"]
@@ -151,5 +153,7 @@ def test_near_copies_in_the_report_do_not_overlap_on_a_phone(page, course):
     run(course.root, "densitylib", "report", COIN)
     page.set_viewport_size({"width": 375, "height": 700})
     page.goto((course.root / f"reports/{COIN}.html").as_uri())
-    upper, lower = (side.bounding_box() for side in page.locator(".pair").first.locator("> div").all())
+    upper, lower = (
+        side.bounding_box() for side in page.locator(".pair").first.locator("> div").all()
+    )
     assert upper["y"] + upper["height"] <= lower["y"] and not page.evaluate(OVERFLOWS)

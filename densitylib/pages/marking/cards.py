@@ -44,13 +44,12 @@ def mark_json(entry: Entry) -> Json:
     """An answer's mark. One that is outdated comes with the reason, and with all its old ticks."""
     earlier = None
     if entry.is_outdated:
-        if not entry.answer_changed:
-            cause = "rubric"
-        else:
-            cause = "answer" if entry.decision.max_points == entry.max_points else "points"
+        given, cause = entry.decision, "rubric"
+        if entry.answer_changed:
+            cause = "answer" if given.max_points == entry.max_points else "points"
         earlier = {
             "cause": cause,
-            "score": entry.manual_score,
+            "score": entry.score_as_given(given),
             "ticks": [
                 {"html": inline_markdown(item.text), "points": item.points, "earned": is_earned}
                 for item, is_earned in (entry.ticks if entry.rubric_changed else ())

@@ -5,7 +5,7 @@ from datetime import UTC, datetime, tzinfo
 
 from densitylib.errors import UserError
 from densitylib.gradebook.attempts import Attempts
-from densitylib.gradebook.marks import Decision, Entry, score_of
+from densitylib.gradebook.marks import Decision, Entry
 from densitylib.gradebook.standings import Standing, standings
 from densitylib.pages.marking.cards import Json
 from densitylib.pages.marking.desk import Desk
@@ -84,7 +84,7 @@ def _events(entry: Entry) -> list[Event]:
         events.append(
             Event(
                 decision,
-                score_of(items, marking, decision.max_points) if marking.scored else None,
+                entry.score_as_given(decision),
                 [item.text for item in items if item.id in marking.chosen],
                 entry.is_about(decision),
                 decision is entry.decision and not entry.is_outdated,

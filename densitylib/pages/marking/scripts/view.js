@@ -117,8 +117,9 @@ function drawMarking(session) {
     ? `The items add up to ${number(possible)}, and a score stays between 0 and ${number(question.most)}.` : "";
   $("adjust-label").textContent = hasRubric ? "Adjust" : "Score";
   $("automatic").hidden = !question.isAutomatic;
-  $("automatic").textContent = card.automatic === null ? "The grader could not score this. Type its score."
-    : `The grader gave ${number(card.automatic)}. To overrule it, type a score and a reason. An empty score goes back to the grader's.`;
+  $("use-graders").hidden = !draft.scored || card.automatic === null;
+  $("graders-score").textContent = card.automatic === null ? "The grader could not score this. Type its score."
+    : `The grader gives this answer ${number(card.automatic)}. To overrule it, type a score and a reason.`;
   if (document.activeElement !== $("adjust")) {
     $("adjust").value = draft.adjustment || (!hasRubric && draft.scored) ? draft.adjustment : "";
     $("adjust").setCustomValidity("");
