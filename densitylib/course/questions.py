@@ -1,6 +1,7 @@
 """The cells of an assignment that a person marks, with their model answers and rubrics."""
 
 import inspect
+import math
 import re
 import textwrap
 from collections.abc import Iterator
@@ -54,19 +55,25 @@ def questions_of(assignment: Assignment) -> list[MarkedQuestion]:
     return [question for lesson in assignment.lessons for question in _questions(lesson)]
 
 
-def read_scheme(scheme: str) -> tuple[tuple[RubricItem, ...], str]:
-    """A mark scheme's items and the rest of its text. It has none unless each says its points."""
-    items = []
-    for number, entry in enumerate(LIST_ITEM.findall(scheme), 1):
-        found = next(
-            filter(None, (form.fullmatch(" ".join(entry.split())) for form in WORTH)), None
-        )
-        if found is None:
-            return (), scheme.strip()
-        items.append(
-            RubricItem(str(number), float(found["points"].replace("−", "-")), found["text"])
-        )
-    return tuple(items), textwrap.dedent(LIST_ITEM.sub("", scheme)).strip()
+def read_scheme(scheme: str, points: float | None = None) -> tuple[tuple[RubricItem, ...], str]:
+    """A mark scheme's items, which are the bullets that say their points, and the rest of its text.
+
+    Other bullets are notes, unless the items fall short of the cell's `points`. Then it is prose.
+    """
+    bullets = list(map(_worth, LIST_ITEM.findall(scheme)))
+    items = tuple(
+        RubricItem(str(number), float(found["points"].replace("−", "-")), found["text"])
+        for number, found in enumerate(filter(None, bullets), 1)
+    )
+    earned = sum(item.points for item in items if item.points > 0)
+    if not all(bullets) and points is not None and not math.isclose(earned, points):
+        return (), scheme.strip()
+    rest = LIST_ITEM.sub(lambda bullet: "" if _worth(bullet[1]) else bullet[0], scheme)
+    return items, textwrap.dedent(rest).strip()
+
+
+def _worth(bullet: str) -> re.Match[str] | None:
+    return next(filter(None, (form.fullmatch(" ".join(bullet.split())) for form in WORTH)), None)
 
 
 def rescaled(answer: str, factor: float) -> str:
@@ -81,7 +88,7 @@ def rescaled(answer: str, factor: float) -> str:
         for item in items
         for points in [next(shares) if item.points > 0 else factor * item.points]
     ]
-    scheme = LIST_ITEM.sub(lambda _: scaled.pop(0), answer[start:]) if items else answer[start:]
+    scheme = LIST_ITEM.sub(lambda it: scaled.pop(0) if _worth(it[1]) else it[0], answer[start:])
     return answer[:start] + scheme
 
 
@@ -130,6 +137,6 @@ def _questions(lesson: Lesson) -> Iterator[MarkedQuestion]:
             points,
             label,
             model.strip(),
-            *read_scheme(scheme),
+            *read_scheme(scheme, points),
             attachments,
         )

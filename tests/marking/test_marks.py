@@ -155,7 +155,7 @@ def test_a_code_answer_is_shown_with_its_output_and_never_taken_for_anothers(cou
 
 @pytest.mark.parametrize("scheme", ["2 points for this; 1 for that.", "- (1 point) This.\n- That."])
 def test_any_other_scheme_is_prose(scheme):
-    assert read_scheme(scheme) == ((), scheme)
+    assert read_scheme(scheme, points=3) == ((), scheme)
 
 
 def test_feedback_accounts_for_every_point_even_after_formgrader_and_a_regrade(course, desk):
