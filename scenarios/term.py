@@ -44,6 +44,7 @@ from scenarios.marking import ask, card_of, give, send_back, share_in
 
 HOMEWORK, WRITTEN, TEST, TEST_POINTS = "week1", "why", "test", 2
 STUDENTS = ("a-11", "b-12", "c-13")
+ABSENT = "d-14"  # who hands in only another week's work
 CODE = ("total = 6", "total = 5", "total = 7")  # the first is right
 ANSWERS = ("It is a sum.", "It is a product.", "I am not sure.")
 # Each is the question's points, its items, and any other bullet.
@@ -109,6 +110,8 @@ class Term(RuleBasedStateMachine):
         self.uploads = {student: [] for student in STUDENTS}
         self.work, self.scores = {}, {}
         self.build(SCHEMES[0])
+        with self.course.gradebook() as gradebook:
+            gradebook.add_student(ABSENT, lms_user_id="14")
         self.collect({s: (CODE[n % 2], ANSWERS[n % 2]) for n, s in enumerate(STUDENTS)})
         self.grade()
         self.desk = Desk(self.course, HOMEWORK)
@@ -152,7 +155,13 @@ class Term(RuleBasedStateMachine):
 
     def grade(self):
         assignment = self.course.assignment(HOMEWORK)
-        grade_in(self.sandbox, self.course, assignment, STUDENTS, say=self.said.append)
+        grade_in(
+            self.sandbox,
+            self.course,
+            assignment,
+            self.course.students(HOMEWORK),
+            say=self.said.append,
+        )
         self.graded = dict(self.work), self.scheme[0]
 
     def count(self, student, number):
@@ -190,6 +199,10 @@ class Term(RuleBasedStateMachine):
     def rubric(self):
         own = {words: self.edited.get((words, p), p) for words, p in self.scheme[1].items()}
         return own | self.added
+
+    @property
+    def standings(self):
+        return [(s, n) for s, n in courses.standing_of(self.course, HOMEWORK).items() if n.marks]
 
     @property
     def is_graded(self):
@@ -342,7 +355,7 @@ class Term(RuleBasedStateMachine):
         return lambda: None
 
     def slip_of_collecting_another_weeks(self, student, data):
-        wrong = [(s, next(self.serial), another_weeks()) for s in STUDENTS]
+        wrong = [(s, next(self.serial), another_weeks()) for s in (*STUDENTS, ABSENT)]
         try:
             self.download(wrong, *data.draw(st.sampled_from([(), ("--force",)])))
         except UserError:
@@ -360,7 +373,7 @@ class Term(RuleBasedStateMachine):
 
     @invariant()
     def no_score_is_above_its_maximum_and_formgrader_agrees(self):
-        for student, standing in courses.standing_of(self.course, HOMEWORK).items():
+        for student, standing in self.standings:
             assert all(0 <= mark.points <= mark.max_points for mark in standing.marks.values())
             with self.course.gradebook() as gradebook:
                 theirs = gradebook.find_submission(HOMEWORK, student)
@@ -371,7 +384,7 @@ class Term(RuleBasedStateMachine):
     def no_marked_score_changes_unannounced(self):
         now = {
             (student, cell): (mark.points, mark.awaits_person)
-            for student, standing in courses.standing_of(self.course, HOMEWORK).items()
+            for student, standing in self.standings
             for (_, cell), mark in standing.marks.items()
             if mark.is_manual
         }
@@ -381,7 +394,7 @@ class Term(RuleBasedStateMachine):
     @precondition(lambda self: self.is_graded)
     @invariant()
     def each_score_is_what_a_person_gave_that_answer(self):
-        for student, standing in courses.standing_of(self.course, HOMEWORK).items():
+        for student, standing in self.standings:
             for (_, cell), mark in standing.marks.items():
                 marks = self.marks_on(self.about(student, cell))
                 rubric = self.rubric if cell == WRITTEN else {}

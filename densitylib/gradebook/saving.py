@@ -1,7 +1,7 @@
 """Writing results into the gradebook, in one transaction for each submission."""
 
 import datetime
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from functools import cache
 from typing import Any
 
@@ -95,6 +95,20 @@ class Recorder:
                 grades[cell] = {"auto_score": item.points}
         _put(connection, GRADES, notebook, grades)
         _put(connection, COMMENTS, notebook, comments)
+
+
+def forget_grading(gradebook: api.Gradebook, assignment: str, students: Collection[str]) -> None:
+    """Make these students missing again. Any marks of theirs stay in the record."""
+    if not students:
+        return
+    ledger = Ledger(gradebook, assignment)
+    with ledger.changing() as connection:
+        papers = list(ledger.papers(connection, students))
+        ledger.save(connection, papers)
+        for paper in papers:
+            connection.execute(RESULTS.delete().filter_by(submission_id=paper.submission.id))
+    for paper in papers:
+        gradebook.remove_submission(assignment, paper.student)
 
 
 def _row_id(connection: sql.Connection, table: Any, **identity: str) -> str:

@@ -16,6 +16,7 @@ from densitylib.gradebook.attempt_store import ATTEMPTS, AttemptStore, students_
 from densitylib.gradebook.attempts import notice_of_marks
 from densitylib.gradebook.lateness import Deadline, in_utc, read_deadline
 from densitylib.gradebook.origins import NOWHERE, Origin, read_origins, save_origins
+from densitylib.gradebook.saving import forget_grading
 from densitylib.lms import teams
 from densitylib.lms.archives import files_in
 from densitylib.lms.contents import Inspector
@@ -169,6 +170,7 @@ class Clerk:
             for student in waiting:
                 del self.origins[student]
             save_origins(self.gradebook, self.assignment, self.origins)
+        forget_grading(self.gradebook, self.assignment, self.done.withdrawn)
         return self.done
 
     def _identify(

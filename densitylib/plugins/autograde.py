@@ -24,7 +24,9 @@ class Engine(Takeover):
                 if unknown := set(students) - {student.id for student in gradebook.students}:
                     raise UserError(f"No student with ID {min(unknown)!r} exists in the database.")
         policy = Policy.choose(self.unconfined)
-        grade_class(course, assignment, policy, students, force=converter.force)
+        grade_class(
+            course, assignment, policy, students, force=converter.force, say=converter.log.warning
+        )
         with course.gradebook() as gradebook:
             for standing in standings(course, gradebook, assignment.name):
                 if standing.student not in students:

@@ -54,7 +54,7 @@ def _read(converter: Any, course: Course, resources: ResourcesDict, is_final: bo
             converter.log.warning("%s", note)
         if is_final:
             with course.grading_lock(), course.gradebook() as gradebook:
-                register(gradebook, draft.assignment)
+                register(gradebook, draft.assignment, converter.log.warning)
                 course.save_key(draft.assignment)
                 for path, content in draft.files.items():
                     write_whole(path, content)

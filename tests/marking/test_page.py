@@ -48,17 +48,6 @@ SCROLLS = """() => [document.documentElement, ...document.querySelectorAll("main
         && part.scrollHeight > part.clientHeight + 1).map(part => part.id || part.className)"""
 
 
-@pytest.fixture
-def page(page_in_each_browser):
-    page = page_in_each_browser
-    page.set_viewport_size({"width": 1280, "height": 720})
-    page.errors, page.hosts = [], set()
-    page.on("pageerror", lambda error: page.errors.append(error))
-    page.on("request", lambda request: page.hosts.add(urlsplit(request.url).hostname))
-    yield page
-    assert not page.errors and page.hosts <= {"127.0.0.1", None}
-
-
 @pytest.fixture(scope="module")
 def large_class(tmp_path_factory):
     return graded_class(tmp_path_factory.mktemp("large") / "course", SIZE).root
@@ -144,7 +133,7 @@ def test_adjusting_commenting_undoing_flagging_and_changing_the_rubric(page, cou
         press(page, "1", "-", ".", "5", "Escape", "c")
         page.keyboard.type("Say 1 more thing")
         second = press(page, "Enter")
-        assert press(page, "1", "2", "3", "Enter", "u") == second
+        assert press(page, "1", "2", "3", "Enter", "u", "u") == second
         press(page, "2", "q", "Enter")
         flagged = shown_card(page)
         press(page, "f", "Enter")
