@@ -34,6 +34,7 @@ from densitylib.gradebook.attempts import Attempts
 from densitylib.gradebook.export import export_grades
 from densitylib.gradebook.grade_class import grade_in
 from densitylib.gradebook.registration import register
+from densitylib.gradebook.standings import standings
 from densitylib.grading.sandbox.policy import Policy
 from densitylib.grading.sandbox.shared import open_sandbox
 from densitylib.pages.marking.desk import Desk
@@ -109,14 +110,15 @@ class Term(RuleBasedStateMachine):
         self.edited, self.added = {}, {}  # points set on the page; the items added there
         self.uploads = {student: [] for student in STUDENTS}
         self.work, self.scores = {}, {}
+        self.gradebook = self.course.gradebook()  # opening it takes as long as a step
+        self.gradebook.add_student(ABSENT, lms_user_id="14")
         self.build(SCHEMES[0])
-        with self.course.gradebook() as gradebook:
-            gradebook.add_student(ABSENT, lms_user_id="14")
         self.collect({s: (CODE[n % 2], ANSWERS[n % 2]) for n, s in enumerate(STUDENTS)})
         self.grade()
         self.desk = Desk(self.course, HOMEWORK)
 
     def teardown(self):
+        self.gradebook.close()
         shutil.rmtree(self.root)
 
     # What a person does
@@ -135,8 +137,7 @@ class Term(RuleBasedStateMachine):
         nbformat.write(lesson(CODE[0], model, points), folder / "sums.ipynb")
         self.course = Course(self.course.coursedir)
         assignment = read_draft(self.course, HOMEWORK).assignment
-        with self.course.gradebook() as gradebook:
-            register(gradebook, assignment, self.said.append)
+        register(self.gradebook, assignment, self.said.append)
         self.course.save_key(assignment)
 
     def download(self, notebooks, *options):
@@ -189,8 +190,8 @@ class Term(RuleBasedStateMachine):
 
     def exported(self):
         self.grade()
-        with self.course.gradebook() as gradebook:
-            export_grades(self.course, gradebook, self.root / "grades.csv")
+        self.gradebook.db.commit()
+        export_grades(self.course, self.gradebook, self.root / "grades.csv")
         return (self.root / "grades.csv").read_text()
 
     # The model
@@ -200,9 +201,10 @@ class Term(RuleBasedStateMachine):
         own = {words: self.edited.get((words, p), p) for words, p in self.scheme[1].items()}
         return own | self.added
 
-    @property
     def standings(self):
-        return [(s, n) for s, n in courses.standing_of(self.course, HOMEWORK).items() if n.marks]
+        self.gradebook.db.commit()  # which forgets what it had read
+        found = standings(self.course, self.gradebook, HOMEWORK)
+        return [(standing.student, standing) for standing in found if standing.marks]
 
     @property
     def is_graded(self):
@@ -229,7 +231,7 @@ class Term(RuleBasedStateMachine):
 
     def note(self, given):
         self.given.append(given)
-        self.comments.append((given.student, given.comment))
+        self.comments += [(given.student, given.comment)] if given.comment else []
         self.scores.pop((given.student, given.cell), None)  # that change was meant
 
     # The rules
@@ -318,7 +320,7 @@ class Term(RuleBasedStateMachine):
         undo = slips[data.draw(st.integers(0, len(slips) - 1))](student, data)
         if notices_late:
             self.grade()
-            self.no_score_is_above_its_maximum_and_formgrader_agrees()
+            self.no_score_is_above_its_maximum_and_formgrader_agrees(self.standings())
         undo()
         assert self.exported() == before
 
@@ -365,36 +367,44 @@ class Term(RuleBasedStateMachine):
     # What must always be true
 
     @invariant()
+    def the_course_agrees_with_the_model(self):
+        everyone = self.standings()
+        self.no_mark_and_no_attempt_is_lost()
+        self.no_score_is_above_its_maximum_and_formgrader_agrees(everyone)
+        self.no_marked_score_changes_unannounced(everyone)
+        if self.is_graded:
+            self.each_score_is_what_a_person_gave_that_answer(everyone)
+
     def no_mark_and_no_attempt_is_lost(self):
+        kept = {
+            (entry.student, decision.marking.comment)
+            for paper in self.desk.ledger.papers(self.gradebook.db.connection())
+            for entry in paper.entries.values()
+            for decision in entry.history
+        }
+        assert set(self.comments) <= kept
         for student in STUDENTS:
-            record = ask(self.desk, "student", student=student)["html"]
-            assert all(text in record for whose, text in self.comments if whose == student)
             assert {work for _, work in self.uploads[student]} <= {*self.attempts(student).values()}
 
-    @invariant()
-    def no_score_is_above_its_maximum_and_formgrader_agrees(self):
-        for student, standing in self.standings:
+    def no_score_is_above_its_maximum_and_formgrader_agrees(self, everyone):
+        for student, standing in everyone:
             assert all(0 <= mark.points <= mark.max_points for mark in standing.marks.values())
-            with self.course.gradebook() as gradebook:
-                theirs = gradebook.find_submission(HOMEWORK, student)
-                assert theirs.score == sum(mark.points for mark in standing.marks.values())
-                assert theirs.needs_manual_grade == standing.is_waiting
+            theirs = self.gradebook.find_submission(HOMEWORK, student)
+            assert theirs.score == sum(mark.points for mark in standing.marks.values())
+            assert theirs.needs_manual_grade == standing.is_waiting
 
-    @invariant()
-    def no_marked_score_changes_unannounced(self):
+    def no_marked_score_changes_unannounced(self, everyone):
         now = {
             (student, cell): (mark.points, mark.awaits_person)
-            for student, standing in self.standings
+            for student, standing in everyone
             for (_, cell), mark in standing.marks.items()
             if mark.is_manual
         }
         assert self.said or all(now.get(key) == score for key, score in self.scores.items())
         self.scores, self.said = now, []
 
-    @precondition(lambda self: self.is_graded)
-    @invariant()
-    def each_score_is_what_a_person_gave_that_answer(self):
-        for student, standing in self.standings:
+    def each_score_is_what_a_person_gave_that_answer(self, everyone):
+        for student, standing in everyone:
             for (_, cell), mark in standing.marks.items():
                 marks = self.marks_on(self.about(student, cell))
                 rubric = self.rubric if cell == WRITTEN else {}

@@ -7,6 +7,7 @@ from playwright.sync_api import expect
 
 from densitylib.pages.marking.desk import Desk
 from densitylib.pages.marking.shares import split
+from scenarios.browser import download
 from scenarios.courses import grade, hand_in, run, solved, standing_of
 from scenarios.marking import (
     COIN,
@@ -74,14 +75,11 @@ def test_a_markers_file_counts_what_is_unsaved_and_fits_a_phone(page, course, tm
     press(page, "1", "2", "Enter", "ArrowLeft", "2", "ArrowRight")
     expect(page.locator("#unsaved")).to_have_text("1 unsaved")
     expect(page.locator("#saving")).to_have_text("")
-    with page.expect_download():
-        page.keyboard.press("d")
+    download(page, "d", tmp_path).unlink()
     assert shown_card(page) == first and "lacks 1 change" in page.inner_text("#notice")
     press(page, "Enter")
     wait_until_saved(page)
-    with page.expect_download() as download:
-        page.keyboard.press("d")
-    download.value.save_as(sent := tmp_path / "marks.json")
+    sent = download(page, "d", tmp_path)
     assert [mark["marking"]["chosen"] for mark in json.loads(sent.read_text())["marks"]] == [["1"]]
 
 
@@ -106,8 +104,9 @@ def test_a_score_is_overruled_with_a_reason_and_confirmed_after_a_resubmission(p
         submit("0.6")
         assert marks(course, EXERCISE)["josé"].awaits_person
         open_page(page, url)
+        press(page, "]")
         expect(page.locator("#earlier")).to_contain_text("changed since this was given 5")
-        press(page, "Backspace", "4", "Enter")
+        press(page, "4", "Enter")
         wait_until_saved(page)
         assert not marks(course, EXERCISE)["josé"].awaits_person
 
