@@ -16,7 +16,7 @@ quick-test: $(READY)
 # The same tests, with every dependency at the oldest version that pyproject.toml allows.
 test-floors: $(READY)
 	$(BIN)/python -m uv venv --quiet --clear --python $(BIN)/python .venv-floors
-	$(BIN)/python packaging/floors.py > .venv-floors/floors.txt
+	$(BIN)/python .ci/floors.py > .venv-floors/floors.txt
 	$(BIN)/python -m uv pip install --quiet --compile-bytecode --python .venv-floors \
 		--constraints .venv-floors/floors.txt --editable ".[test]"
 	.venv-floors/bin/python -m pytest -n 2 --dist loadfile

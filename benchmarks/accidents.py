@@ -15,8 +15,8 @@ from nbgrader.api import MissingEntry
 
 from benchmarks.peers import our_course, stock_course
 from densitylib.course.folder import Course
-from scenarios.accidents import ACCIDENTS, ASSIGNMENT, deserved_points, hand_in_all
-from scenarios.courses import ENVIRONMENT, run, standing_of
+from tests.scenarios.accidents import ACCIDENTS, ASSIGNMENT, deserved_points, hand_in_all
+from tests.scenarios.courses import ENVIRONMENT, run, standing_of
 
 STOCK_SECONDS = 180
 STOCK_MEMORY = 4 * 2**30  # it has no limit of its own, and one accident would take all there is

@@ -10,8 +10,8 @@ from pathlib import Path
 from densitylib.grading.judge.grader import Grader
 from densitylib.grading.sandbox.policy import Policy
 from densitylib.grading.sandbox.shared import open_sandbox
-from scenarios.agreement import kernel, stock
-from scenarios.courses import declared, make_course
+from tests.scenarios.agreement import kernel, stock
+from tests.scenarios.courses import declared, make_course
 
 BATCH = 25  # notebooks, which for stock nbgrader share one assignment
 

@@ -7,8 +7,8 @@ import time
 from collections import defaultdict
 from pathlib import Path
 
-from scenarios.courses import replace_in, run
-from scenarios.releases import FIRST_RELEASE, copy_of_this_release, first_release
+from tests.scenarios.courses import replace_in, run
+from tests.scenarios.releases import FIRST_RELEASE, copy_of_this_release, first_release
 
 ROUNDS = 3
 

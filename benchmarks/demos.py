@@ -15,8 +15,8 @@ import psutil
 from playwright.sync_api import Locator, Page, sync_playwright
 
 from densitykit.demos import CATALOGUE
-from scenarios import driving
-from scenarios.browser import OFFLINE_FLAGS
+from tests.scenarios import driving
+from tests.scenarios.browser import OFFLINE_FLAGS
 
 ROUNDS, KEYS, MOVES = 3, 8, 1000
 MEDIAN_TARGET, WORST_TARGET, FLAT_MEGABYTES = 1.2, 2, 5

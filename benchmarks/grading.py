@@ -13,11 +13,11 @@ import psutil
 from nbformat import NotebookNode
 
 from benchmarks.peers import our_course, stock_course
+from densitylib.authoring.building import example_class
 from densitylib.course.assignment import Lesson
-from densitylib.course.building import example_class
 from densitylib.course.folder import Course
-from scenarios import mixed_class
-from scenarios.courses import ENVIRONMENT, hand_in
+from tests.scenarios import mixed_class
+from tests.scenarios.courses import ENVIRONMENT, hand_in
 
 KDE = "05-kde"
 CLASSES: dict[str, Callable[[Lesson, int], NotebookNode]] = {

@@ -10,9 +10,9 @@ from urllib.parse import urlsplit
 from playwright.sync_api import Page, sync_playwright
 
 from densitylib.course.folder import Course
-from scenarios import marking
-from scenarios.browser import OFFLINE_FLAGS
-from scenarios.driving import PATIENCE_MS, jupyterlab
+from tests.scenarios import marking
+from tests.scenarios.browser import OFFLINE_FLAGS
+from tests.scenarios.driving import PATIENCE_MS, jupyterlab
 
 SIZES, MOVES, FORMGRADER_MOVES = (300, 3000), 100, 10
 # From the key's own time stamp until the browser has drawn the frame that holds the next answer.

@@ -4,7 +4,7 @@ import shutil
 from pathlib import Path
 
 from densitylib.course.folder import Course
-from scenarios.courses import make_course, run
+from tests.scenarios.courses import make_course, run
 
 
 def our_course(root: Path, assignment: str) -> Course:

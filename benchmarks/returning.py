@@ -9,8 +9,8 @@ import zipfile
 from pathlib import Path
 
 from densitylib.course.questions import questions_of
-from scenarios.courses import ENVIRONMENT, grade, make_course
-from scenarios.marking import COIN, QUESTION, answer_of, notebook_of
+from tests.scenarios.courses import ENVIRONMENT, grade, make_course
+from tests.scenarios.marking import COIN, QUESTION, answer_of, notebook_of
 
 SIZES = (300, 3000)
 COMMANDS = {

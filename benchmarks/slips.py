@@ -7,7 +7,7 @@ from contextlib import redirect_stdout
 
 import numpy as np
 
-from scenarios.wrong_answers import checked, notebook_with, wrong_answers
+from tests.scenarios.wrong_answers import checked, notebook_with, wrong_answers
 
 VERDICTS = {
     "named": "The mistake is named",

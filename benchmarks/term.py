@@ -5,7 +5,7 @@ import sys
 import time
 from concurrent.futures import ProcessPoolExecutor
 
-from scenarios.term import run_terms
+from tests.scenarios.term import run_terms
 
 SEQUENCES, STEPS = 1000, 20
 

@@ -14,8 +14,8 @@ from playwright.sync_api import sync_playwright
 from densitykit.demos import CATALOGUE
 from densitykit.demos.painter import small_png
 from densitylib.lecture.programme import TOPICS
-from scenarios import driving
-from scenarios.browser import OFFLINE_FLAGS
+from tests.scenarios import driving
+from tests.scenarios.browser import OFFLINE_FLAGS
 
 DOCS = Path(__file__).parent
 IMAGES = Path("images/demos")

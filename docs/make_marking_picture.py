@@ -8,9 +8,9 @@ from playwright.sync_api import sync_playwright
 
 from densitylib.course.folder import Course
 from densitylib.course.questions import questions_of
-from scenarios import marking
-from scenarios.browser import OFFLINE_FLAGS
-from scenarios.courses import ROOT
+from tests.scenarios import marking
+from tests.scenarios.browser import OFFLINE_FLAGS
+from tests.scenarios.courses import ROOT
 
 COMMENTS = ["Which is fixed here, the flips or θ?", "A ratio of 2.3 is only weak evidence."]
 

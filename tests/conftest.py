@@ -3,7 +3,7 @@ import os
 import pytest
 from hypothesis import HealthCheck, settings
 
-from scenarios.browser import PROGRAMS, installed, launch
+from tests.scenarios.browser import PROGRAMS, installed, launch
 
 settings.register_profile(
     "seeded",

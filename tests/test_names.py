@@ -1,7 +1,7 @@
 import ast
 from collections import defaultdict
 
-from scenarios.courses import ROOT
+from tests.scenarios.courses import ROOT
 
 
 def test_no_two_classes_share_a_name():

@@ -2,9 +2,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from densitylib.common.numbers import readings
 from densitylib.lecture.table import read_table
 from densitylib.lms.columns import read_number
-from densitylib.numbers import readings
 
 
 @pytest.mark.parametrize(

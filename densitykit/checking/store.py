@@ -27,20 +27,24 @@ def _parsed(content: bytes) -> Sequence[Key]:
     return tuple(codec.loads(content)["keys"])
 
 
+def of_the_kit() -> Path:
+    """The folder of checks that came with the kit: inside it, or in a checkout beside it."""
+    return BUNDLED if BUNDLED.exists() else BUNDLED.parents[1] / BUNDLED.name
+
+
 def files() -> dict[str, Path]:
     """Each assignment's file, with that of the notebook's own folder first.
 
     A handout has them beside the notebook, and an instructor's course in a folder of its own.
     """
     here = Path.cwd()
-    places = [(here, ["densitykit/checks"])] + [
-        (top, COURSE_PARTS) for top in (here, *here.parents)
-    ]
+    places = [(here, ["densitykit/checks"])]
+    places += [(top, COURSE_PARTS) for top in (here, *here.parents)]
     found = (
         top / parts[-1]
         for top, parts in places
         if all(os.access(top / part, os.F_OK) for part in parts)
     )
-    folder = BUNDLED if (BUNDLED / ONLY_THESE).exists() else next(found, BUNDLED)
+    folder = BUNDLED if (BUNDLED / ONLY_THESE).exists() else next(found, of_the_kit())
     paths = sorted(folder.glob("*.json"), key=lambda path: (path.stem != here.name, path))
     return {path.stem: path for path in paths}

@@ -6,7 +6,7 @@ import io
 import sys
 
 from densitylib.cli.app import app
-from densitylib.errors import UserError
+from densitylib.common.errors import UserError
 
 COLLECT_EVERY = 50_000  # new objects
 

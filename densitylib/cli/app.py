@@ -44,11 +44,13 @@ def _options(
     pass
 
 
-def open_course() -> "Course":
+def open_course(*assignments: str | None, with_gradebook: bool = True) -> "Course":
+    """The course here, brought up to date. Name any assignment that the command will read."""
     # nbgrader takes a second to import, which `--help` should not wait for.
+    from densitylib.authoring.migration import migrate
     from densitylib.course.folder import Course
 
-    return Course.here()
+    return migrate(Course.here(), filter(None, assignments), with_gradebook)
 
 
 def shown(path: Path) -> Path:

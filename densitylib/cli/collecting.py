@@ -9,7 +9,7 @@ import typer
 
 from densitylib.cli.app import AssignmentName, app, count, open_course, shown
 from densitylib.cli.lists import print_lists
-from densitylib.errors import UserError
+from densitylib.common.errors import UserError
 
 
 @app.command(rich_help_panel="Grade")
@@ -52,7 +52,7 @@ def collect(
     from densitylib.lms import collect as collecting
     from densitylib.lms.recognition import system_named
 
-    course = open_course()
+    course = open_course(assignment)
     done = collecting.collect(
         course,
         course.assignment(assignment),
@@ -96,7 +96,7 @@ def attempts(
     """List a student's attempts, or choose the one that counts."""
     from densitylib.gradebook.attempts import Attempts, notice_of_marks, students_with_attempts
 
-    course = open_course()
+    course = open_course(assignment)
     if student not in (students := students_with_attempts(course, course.known(assignment))):
         alike = [s for s in students if student.casefold() in s.casefold()] or students
         some = f" These do: {', '.join(alike[:8])}{', ...' * (len(alike) > 8)}" if alike else ""

@@ -7,7 +7,7 @@ import typer
 
 from densitylib.cli.app import app, open_course
 from densitylib.cli.preparing import PANEL
-from densitylib.errors import UserError
+from densitylib.common.errors import UserError
 
 
 @app.command(rich_help_panel=PANEL)
@@ -20,11 +20,11 @@ def compose(
     points: Annotated[float, typer.Option(metavar="N", help="The total.")] = 100,
 ) -> None:
     """Make one homework in source/NAME/: the standard one, or the items that you name."""
-    from densitylib.course.composing.compose import compose
+    from densitylib.authoring.composing.compose import compose
     from densitylib.course.drafting import timing
 
     named = [item for given in items or () for item in given.replace(",", " ").split()]
-    made = compose(open_course(), name, named, points)
+    made = compose(open_course(with_gradebook=False), name, named, points)
     (lesson,) = made.assignment.lessons
     for note in made.notes:
         print(note)
@@ -40,10 +40,10 @@ def bank(
     ] = "",
 ) -> None:
     """List the exercises, questions and investigations that `compose` can pick from."""
-    from densitylib.course.composing.bank import Bank
+    from densitylib.authoring.composing.bank import Bank
     from densitylib.course.drafting import timing
 
-    course = open_course()
+    course = open_course(with_gradebook=False)
     items = [
         item
         for item in Bank(course).items.values()

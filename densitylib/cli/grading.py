@@ -47,7 +47,7 @@ def grade(
     from densitylib.gradebook.registration import stranded_work
     from densitylib.gradebook.standings import standings
 
-    course = open_course()
+    course = open_course(assignment)
     chosen = course.assignment(assignment)
     with progress_bar("Grading") as advance:
         tally = grade_class(course, chosen, policy, student, jobs, force, advance, launcher)

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from densitylib.cli.app import shown
-from densitylib.files import write_whole
+from densitylib.common.files import write_whole
 
 ROOM = 16  # lines
 WIDTH = 100

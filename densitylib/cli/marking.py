@@ -7,7 +7,7 @@ import typer
 
 from densitylib.cli.app import AssignmentName, app, count, open_course
 from densitylib.cli.lists import print_lists
-from densitylib.errors import UserError
+from densitylib.common.errors import UserError
 
 if TYPE_CHECKING:
     from densitylib.pages.marking.desk import Desk
@@ -45,7 +45,7 @@ def mark(
     from densitylib.pages.marking.server import serve
     from densitylib.pages.marking.students import standing_of
 
-    desk = Desk(open_course(), assignment)
+    desk = Desk(open_course(assignment), assignment)
     if files:
         _merge(desk, files)
     elif split is not None and to is not None:

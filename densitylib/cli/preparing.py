@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from densitylib.cli.app import AssignmentName, app, count, open_course, progress_bar, shown
-from densitylib.errors import UserError
+from densitylib.common.errors import UserError
 
 if TYPE_CHECKING:
     from densitylib.course.folder import Course
@@ -26,16 +26,17 @@ def quickstart(
     Outside a course, this first makes one in ./density-course. The example class is graded in a
     scratch folder, so your gradebook is not touched.
     """
+    from densitylib.authoring.creation import create
+    from densitylib.authoring.migration import migrate
     from densitylib.cli.tour import open_lab, show_example_class
-    from densitylib.course.creation import create
+    from densitylib.common.course_root import CONFIG_FILE, find_root
     from densitylib.course.folder import Course
-    from densitylib.course_root import CONFIG_FILE, find_root
 
     root = find_root() or QUICKSTART_FOLDER.resolve()
     if not (root / CONFIG_FILE).exists():
         create(root)
         print(f"Made a course in {shown(root)}/.")
-    course = Course.open(root)
+    course = migrate(Course.open(root))
     _build(course)
     show_example_class(course)
     if lab:
@@ -47,7 +48,7 @@ def init(
     directory: Annotated[Path, typer.Argument(metavar="DIR", help="A new or empty folder.")],
 ) -> None:
     """Make a course of your own, with all the lessons and no students."""
-    from densitylib.course.creation import create
+    from densitylib.authoring.creation import create
 
     create(directory)
     print(f"Made a course in {directory}/. Go there and run `densitylib build`.")
@@ -71,9 +72,9 @@ def build(
 
     Fails if a solution does not earn full marks, or if an untouched notebook earns any.
     """
-    from densitylib.course.building import build as building
+    from densitylib.authoring.building import build as building
 
-    course = open_course()
+    course = open_course(with_gradebook=not check)
     if not check:
         _build(course, assignments or (), force)
         return
@@ -91,7 +92,7 @@ def handout(
     to: Annotated[Path, typer.Option(metavar="FILE", help="The .ipynb or the .zip to write.")],
 ) -> None:
     """Pack an assignment for students: one notebook with all it needs inside, or a zip."""
-    from densitylib.course.building.handout import write_handout
+    from densitylib.authoring.building.handout import write_handout
 
     course = open_course()
     packed = write_handout(course, assignment, to)
@@ -114,7 +115,7 @@ def demos(
 
 
 def _build(course: "Course", names: Sequence[str] = (), force: bool = False) -> None:
-    from densitylib.course.building.build import build
+    from densitylib.authoring.building.build import build
 
     with progress_bar("Building") as advance:
         done = build(course, names, force, on_progress=advance)

@@ -8,5 +8,5 @@ def report(assignment: AssignmentName) -> None:
     """Write one page on the class: scores, common mistakes, and who needs your attention."""
     from densitylib.pages.report import write_report
 
-    course = open_course()
+    course = open_course(assignment)
     print(f"Wrote {shown(write_report(course, course.assignment(assignment)))}.")

@@ -11,7 +11,7 @@ import typer
 from densitylib.cli.app import AssignmentName, app, count, open_course, progress_bar
 from densitylib.cli.grading import Students
 from densitylib.cli.lists import print_lists
-from densitylib.errors import UserError
+from densitylib.common.errors import UserError
 
 if TYPE_CHECKING:
     from densitylib.course.folder import Course
@@ -36,7 +36,7 @@ def feedback(
     from densitylib.pages.feedback import feedback_page, write_feedback
     from densitylib.pages.feedback_notebook import feedback_notebook
 
-    course = open_course()
+    course = open_course(assignment)
     chosen, total = course.assignment(assignment), len(student or course.students(assignment))
     with course.gradebook() as gradebook:
         dropped = course.settings.students.dropped
@@ -119,7 +119,7 @@ def export(
             rows = export_grades(course, gradebook, to, [assignment] if assignment else [])
             print(f"Wrote {count(len(rows), 'row')} to {to}.")
         else:
-            name = course.assignment(assignment or _only_assignment(course)).name
+            name = course.known(assignment or _only_assignment(course))
             filling = fill_sheet(
                 course, gradebook, name, into, to, column, decimal, as_comment if comments else None
             )

@@ -12,8 +12,8 @@ from urllib.parse import quote
 from rich.console import Console
 from rich.table import Table
 
+from densitylib.authoring.building import example_class
 from densitylib.cli.app import progress_bar, shown
-from densitylib.course.building import example_class
 from densitylib.course.folder import Course
 from densitylib.grading.results import Result
 from densitylib.grading.sandbox.policy import Policy

@@ -26,7 +26,7 @@ def upgrade(
 
     Nothing is graded differently until you run `densitylib build`.
     """
-    from densitylib.course.upgrading.upgrade import CONFLICTS, Upgrade
+    from densitylib.authoring.upgrading.upgrade import CONFLICTS, Upgrade
 
     planned = Upgrade(open_course(), assignments or ())
     if planned.changes:

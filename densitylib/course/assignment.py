@@ -7,10 +7,10 @@ from pathlib import Path
 import nbformat
 from nbformat import NotebookNode
 
+from densitylib.common.errors import UserError
+from densitylib.common.files import digest
 from densitylib.course.markers import SCHEMA_VERSION, Markers, grade_id, points_of, role_of
-from densitylib.errors import UserError
 from densitylib.exercises.keys import AnswerKey
-from densitylib.files import digest
 
 QUOTED_CHARACTERS = 40
 

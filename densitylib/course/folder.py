@@ -8,24 +8,21 @@ from nbgrader.api import Gradebook
 from nbgrader.coursedir import CourseDirectory
 from traitlets.config import PyFileConfigLoader
 
-from densitykit.checking import store
+from densitylib.common.course_root import CONFIG_FILE, SETTINGS_FILE, find_root
+from densitylib.common.errors import UserError
 from densitylib.course import key_file
 from densitylib.course.assignment import Assignment
-from densitylib.course.drafting.draft import read_draft
 from densitylib.course.markers import Markers
-from densitylib.course.settings import SETTINGS_FILE, Limits, Settings, parse_settings
-from densitylib.course_root import CONFIG_FILE, find_root
-from densitylib.errors import UserError
-from densitylib.files import write_whole
-from densitylib.plugins.internals.configuration import setting
-from densitylib.plugins.internals.database import open_gradebook
+from densitylib.course.settings import Limits, Settings, parse_settings
+from densitylib.nbgrader_api.configuration import setting
+from densitylib.nbgrader_api.database import open_gradebook
 
 
 class Course:
     def __init__(self, coursedir: CourseDirectory) -> None:
         self.coursedir, self.config = coursedir, coursedir.config
         self.root = Path(coursedir.root)
-        self._assignments: dict[str, Assignment] = {}
+        self.loaded: dict[str, Assignment] = {}  # from built/
 
     @classmethod
     def open(cls, root: Path) -> "Course":
@@ -57,22 +54,13 @@ class Course:
         return name
 
     def assignment(self, name: str) -> Assignment:
-        """The assignment as it was last built. One that has no key yet is given its first."""
-        if name not in self._assignments:
-            if not self.has_key(self.known(name)):
-                with FileLock(self.root / ".key.lock"):
-                    if not self.has_key(name):
-                        self._give_first_key(name)
-            self._assignments[name] = key_file.load(self.built(name))
-        return self._assignments[name]
+        """The assignment as it was last built."""
+        if name not in self.loaded:
+            self.loaded[name] = key_file.load(self.built(self.known(name)))
+        return self.loaded[name]
 
     def has_key(self, name: str) -> bool:
         return (self.built(name) / key_file.KEY).exists()
-
-    def save_key(self, assignment: Assignment) -> None:
-        """From now on, grade by this version of the assignment."""
-        key_file.save(assignment, self.built(assignment.name))
-        self._assignments.pop(assignment.name, None)
 
     def built(self, name: str) -> Path:
         return self.root / "built" / name
@@ -127,20 +115,3 @@ class Course:
     def grading_lock(self) -> FileLock:
         """The lock for whatever changes submitted/, the results, or what they are judged by."""
         return FileLock(self.root / ".grading.lock")
-
-    def _give_first_key(self, name: str) -> None:
-        """Make a key from the course's files, unless its checks show edits since the last build."""
-        draft = read_draft(self, name, with_totals=False)
-        assignment = draft.assignment
-        visible = [key.visible for key in assignment.keys.values()]
-        if self.checks(name).exists() and not key_file.alike(
-            store.read(self.checks(name)), visible
-        ):
-            raise UserError(
-                f"The exercises of {name} have changed since it was built. Run "
-                f"`densitylib build {name}` to go by the changes, or undo them."
-            )
-        self.save_key(assignment)
-        for path, content in draft.files.items():
-            if path.suffix != ".ipynb":  # the asserts of AUTOTEST lines; source/ is left to a build
-                write_whole(path, content)

@@ -11,9 +11,9 @@ from dataclasses import dataclass
 from nbformat import NotebookNode
 
 from densitykit.investigating import ID_NAME
+from densitylib.common.errors import UserError
 from densitylib.course.assignment import Lesson
 from densitylib.course.markers import grade_id, points_of, role_of
-from densitylib.errors import UserError
 
 CHECKS_NUMBERS = re.compile(r"^check_numbers\(", re.M)
 GIVES_ID = re.compile(rf"^[ \t]*{ID_NAME} *(?:: *\w+ *)?=(?!=) *(.*)", re.M)

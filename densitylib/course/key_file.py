@@ -4,7 +4,6 @@ key.json has the lessons and their answer keys, and files/ has the assignment's 
 """
 
 import dataclasses
-import shutil
 from pathlib import Path
 from typing import Any
 
@@ -12,12 +11,12 @@ import nbformat
 import numpy as np
 
 from densitykit.checking import codec
+from densitylib.common.errors import UserError
+from densitylib.common.files import file_digest
+from densitylib.common.line_endings import as_recorded
 from densitylib.course.assignment import Assignment, Lesson
 from densitylib.course.markers import Markers
-from densitylib.errors import UserError
 from densitylib.exercises.keys import AnswerKey, KeyedGroup
-from densitylib.files import file_digest, write_whole
-from densitylib.line_endings import as_recorded
 
 FORMAT = 1
 KEY = "key.json"
@@ -39,15 +38,6 @@ def dumps(assignment: Assignment) -> bytes:
         return f"{codec.dumps(stored | {'lessons': lessons})}\n".encode()
     except TypeError as error:
         raise UserError(f"A case of {assignment.name} cannot be stored: {error}.") from error
-
-
-def save(assignment: Assignment, folder: Path) -> None:
-    content = dumps(assignment)
-    shutil.rmtree(folder / "files", ignore_errors=True)
-    for name, path in assignment.files.items():
-        (folder / "files" / name).parent.mkdir(parents=True, exist_ok=True)
-        shutil.copy(path, folder / "files" / name)
-    write_whole(folder / KEY, content)
 
 
 def load(folder: Path) -> Assignment:

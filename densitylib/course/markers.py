@@ -9,7 +9,7 @@ from nbformat import NotebookNode
 from nbgrader import utils
 from traitlets.config import Config
 
-from densitylib.plugins.internals.configuration import setting
+from densitylib.nbgrader_api.configuration import setting
 
 Role = Literal["given", "answer", "test", "task"]
 SCHEMA_VERSION = 3  # of the cell metadata

@@ -17,9 +17,9 @@ from pydantic import (
     model_validator,
 )
 
-from densitylib.errors import UserError
+from densitylib.common.course_root import REFERENCE, SETTINGS_FILE
+from densitylib.common.errors import UserError
 
-SETTINGS_FILE = "course.toml"
 MEGABYTE = 2**20
 MAX_EXTENSION_DAYS = 366
 
@@ -168,6 +168,7 @@ class Students(Section):
 
 
 class Settings(Section):
+    reference: Annotated[str, _must_be("a folder, in quotes")] = REFERENCE
     limits: Limits = Limits()
     collect: DownloadLimits = DownloadLimits()
     deadlines: Deadlines = Deadlines.model_validate({})

@@ -6,10 +6,10 @@ from collections.abc import Iterable
 from functools import cached_property
 from pathlib import Path
 
-from densitylib.errors import UserError
+from densitylib.common.errors import UserError
+from densitylib.common.files import files_under
 from densitylib.exercises.declaration import Exercise
 from densitylib.exercises.importing import CourseModules
-from densitylib.files import files_under
 
 
 class Catalogue:
@@ -66,7 +66,7 @@ class Catalogue:
         frames = traceback.extract_tb(error.__traceback__)
         places = [(Path(frame.filename), frame.lineno) for frame in frames]
         own = [place for place in places if place[0] == path or place[0] in self.modules.loaded]
-        own += [p for p in places if p[0].parent == self.root / "reference"]
+        own += [p for p in places if p[0].parent == self.modules.folders["reference"]]
         message = str(error)
         if isinstance(error, SyntaxError) and error.filename:
             own, message = [(Path(error.filename), error.lineno)], error.msg

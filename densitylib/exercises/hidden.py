@@ -1,17 +1,17 @@
 """The hidden tests as plain Python, for an instructor who runs a source notebook."""
 
-from densitylib.course_root import find_root
-from densitylib.errors import UserError
+from densitylib.common.course_root import find_root
+from densitylib.common.errors import UserError
+from densitylib.exercises.catalogue import Catalogue
 from densitylib.exercises.declaration import Function
 from densitylib.exercises.keys import answer_key
-from densitylib.exercises.migration import open_catalogue
 from densitylib.exercises.scoring import score_here
 
 
 def hidden_tests(function: Function, out_of: float | None = None) -> float:
     """The points that the function earns, as the builtin float that nbgrader reads as credit."""
     root = find_root()
-    exercise = open_catalogue(root).find(function.__name__) if root else None
+    exercise = Catalogue(root).find(function.__name__) if root else None
     if exercise is None:
         raise UserError(f"No file in this course's exercises/ declares {function.__name__}.")
     key = answer_key(exercise, with_mistakes=False)

@@ -9,8 +9,12 @@ from types import ModuleType
 from typing import Any
 
 import densitylib
+from densitylib.common.course_root import reference_folder
 
-FOLDERS = ("exercises", "reference")
+
+def module_folders(root: Path) -> dict[str, Path]:
+    """Where a course keeps its Python files, by the name under which they are imported."""
+    return {"exercises": root / "exercises", "reference": reference_folder(root)}
 
 
 class CourseModules:
@@ -20,14 +24,15 @@ class CourseModules:
     """
 
     def __init__(self, root: Path) -> None:
-        self.root = root
+        self.folders = module_folders(root)
         self.loaded: dict[Path, ModuleType] = {}
         self._builtins = vars(builtins) | {"__import__": self._import}
 
     def load(self, path: Path) -> ModuleType:
         """Run a file, unless it has been run. A folder's `__init__.py` need not exist."""
         if path not in self.loaded:
-            parts = path.relative_to(self.root).with_suffix("").parts
+            top = next(name for name, folder in self.folders.items() if folder in path.parents)
+            parts = (top, *path.relative_to(self.folders[top]).with_suffix("").parts)
             module = self.loaded[path] = ModuleType(f"course.{'.'.join(parts)}")
             module.__package__, module.__file__ = ".".join(parts[:-1]), str(path)
             vars(module)["__builtins__"] = self._builtins
@@ -54,7 +59,7 @@ class CourseModules:
         name = importlib.util.resolve_name("." * level + name, (globals or {}).get("__package__"))
         parts = name.split(".")
         own = parts[1:] if parts[:2] == ["densitylib", "reference"] else parts
-        if own[0] in FOLDERS:
+        if own[0] in self.folders:
             module = self._module(own)
             for child in fromlist or ():
                 if not hasattr(module, child) and self._path([*own, child]):
@@ -63,7 +68,7 @@ class CourseModules:
             module = builtins.__import__(name, None, None, fromlist or ())
         if parts[0] == "densitylib" and (not fromlist or name == "densitylib"):
             return _Library(self)
-        return self._module(own[:1]) if own[0] in FOLDERS and not fromlist else module
+        return self._module(own[:1]) if own[0] in self.folders and not fromlist else module
 
     def _module(self, parts: list[str]) -> ModuleType:
         if not (path := self._path(parts)):
@@ -74,7 +79,7 @@ class CourseModules:
         return module
 
     def _path(self, parts: list[str]) -> Path | None:
-        place = self.root.joinpath(*parts)
+        place = self.folders[parts[0]].joinpath(*parts[1:])
         if place.is_dir():
             return place / "__init__.py"
         return file if (file := place.with_suffix(".py")).exists() else None

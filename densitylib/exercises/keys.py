@@ -10,7 +10,7 @@ import numpy as np
 from densitykit.checking import distribution, trial
 from densitykit.checking.ladder import first_fault
 from densitykit.checking.records import Call, Contract, Expected, Key, KnownMistake, Outcome
-from densitylib.errors import Problems, UserError
+from densitylib.common.errors import Problems, UserError
 from densitylib.exercises.declaration import Exercise, Function, Mistake
 from densitylib.exercises.points import apportion
 

@@ -15,9 +15,9 @@ from pathlib import Path
 from nbgrader.utils import parse_utc
 from pydantic import TypeAdapter, ValidationError
 
+from densitylib.common.errors import UserError
+from densitylib.common.files import file_digest, write_whole
 from densitylib.course.folder import Course
-from densitylib.errors import UserError
-from densitylib.files import file_digest, write_whole
 from densitylib.gradebook.origins import Origin
 from densitylib.grading.intake.files import RECEIPTS, submitted_files
 

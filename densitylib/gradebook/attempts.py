@@ -9,13 +9,13 @@ from pathlib import Path
 import sqlalchemy as sql
 from nbgrader import api
 
+from densitylib.common.errors import UserError
 from densitylib.course.folder import Course
-from densitylib.errors import UserError
 from densitylib.gradebook.attempt_store import ATTEMPTS, AttemptEntry, AttemptStore, time_in
 from densitylib.gradebook.origins import NOWHERE, Origin, read_origins, save_origins
 from densitylib.gradebook.tables import PENALTY_CELL
 from densitylib.grading.intake.files import RECEIPTS, submitted_files
-from densitylib.plugins.internals.database import COMMENTS, GRADES, NOTEBOOKS, SUBMISSIONS
+from densitylib.nbgrader_api.database import COMMENTS, GRADES, NOTEBOOKS, SUBMISSIONS
 
 
 @dataclass(frozen=True)

@@ -7,11 +7,11 @@ from pathlib import Path
 
 from densitykit.checking import codec
 from densitylib import __version__
+from densitylib.common.files import digest, file_digest
+from densitylib.common.line_endings import forms
 from densitylib.course.assignment import Assignment
 from densitylib.course.settings import Limits
-from densitylib.files import digest, file_digest
 from densitylib.grading.intake.files import submitted_files
-from densitylib.line_endings import forms
 
 MAX_COMBINATIONS = 4096  # of line endings, over the files of one submission
 

@@ -6,8 +6,8 @@ from pathlib import Path
 
 from nbgrader.api import Gradebook
 
+from densitylib.common.errors import UserError
 from densitylib.course.folder import Course
-from densitylib.errors import UserError
 from densitylib.gradebook.penalties import mirrored
 from densitylib.gradebook.registration import handed_in
 from densitylib.gradebook.standings import Standing, standings

@@ -13,10 +13,10 @@ from pathlib import Path
 
 from nbgrader.utils import parse_utc
 
+from densitylib.common.errors import UserError
+from densitylib.common.files import write_whole
 from densitylib.course.assignment import Assignment
 from densitylib.course.folder import Course
-from densitylib.errors import UserError
-from densitylib.files import write_whole
 from densitylib.gradebook.attempts import Attempts
 from densitylib.gradebook.digests import engine_digest, files_digest
 from densitylib.gradebook.lateness import read_deadline

@@ -10,9 +10,9 @@ from datetime import UTC, datetime, timedelta, tzinfo
 
 from nbgrader import api
 
+from densitylib.common.errors import UserError
 from densitylib.course.folder import Course
 from densitylib.course.settings import AssignmentDates, LatePolicy
-from densitylib.errors import UserError
 from densitylib.gradebook.origins import read_origins
 
 DAY = timedelta(days=1)

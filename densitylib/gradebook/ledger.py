@@ -16,11 +16,10 @@ from nbgrader import api
 from densitylib.gradebook import formgrader
 from densitylib.gradebook.formgrader import FormgraderMark
 from densitylib.gradebook.marks import Decision, Entry, Place
-from densitylib.gradebook.migration import bring_up_to_date
 from densitylib.gradebook.rubrics import NO_RUBRIC, RubricVersion, Versions
 from densitylib.gradebook.tables import COPIES, DECISIONS, PENALTY_CELL, RESULTS, RUBRICS
 from densitylib.grading.results import Item, Result
-from densitylib.plugins.internals.database import COMMENTS, GRADES, NOTEBOOKS, SUBMISSIONS
+from densitylib.nbgrader_api.database import COMMENTS, GRADES, NOTEBOOKS, SUBMISSIONS
 
 STUDENTS_AT_ONCE = 200
 
@@ -60,7 +59,6 @@ class Paper:
 
 class Ledger:
     def __init__(self, gradebook: api.Gradebook, assignment: str) -> None:
-        bring_up_to_date(gradebook)
         stored = gradebook.db.query(api.Assignment).filter_by(name=assignment).one_or_none()
         notebooks = stored.notebooks if stored else []
         self.engine, self.name = gradebook.engine, assignment

@@ -11,8 +11,8 @@ from typing import Annotated, Literal
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field
 
+from densitylib.common.errors import UserError
 from densitylib.course.questions import RubricItem
-from densitylib.errors import UserError
 from densitylib.gradebook.rubrics import Rubric, Versions, by_id
 from densitylib.grading.results import Item
 

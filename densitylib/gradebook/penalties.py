@@ -7,7 +7,7 @@ from nbgrader import api
 
 from densitylib.gradebook.standings import Standing
 from densitylib.gradebook.tables import PENALTY_CELL
-from densitylib.plugins.internals.database import GRADES, NOTEBOOKS, SUBMISSIONS
+from densitylib.nbgrader_api.database import GRADES, NOTEBOOKS, SUBMISSIONS
 
 
 def mirrored(

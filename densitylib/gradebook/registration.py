@@ -6,11 +6,11 @@ from collections.abc import Callable
 import sqlalchemy as sql
 from nbgrader import api, utils
 
+from densitylib.common.errors import UserError
 from densitylib.course.assignment import Assignment, Lesson
 from densitylib.course.folder import Course
 from densitylib.course.markers import grade_id, points_of
 from densitylib.course.questions import questions_of
-from densitylib.errors import UserError
 from densitylib.gradebook.digests import tests_digest
 from densitylib.gradebook.ledger import Ledger, lock
 from densitylib.gradebook.marks import Place

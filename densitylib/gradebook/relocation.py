@@ -13,8 +13,8 @@ from urllib.parse import unquote
 
 from filelock import FileLock
 
-from densitylib.course_root import CONFIG_FILE
-from densitylib.errors import UserError
+from densitylib.common.course_root import CONFIG_FILE
+from densitylib.common.errors import UserError
 
 GRADEBOOK = "gradebook.db"
 FOUND = "gradebook.db.found"  # the course's share of that file, and the sign that it was taken

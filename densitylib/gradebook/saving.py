@@ -11,7 +11,7 @@ from nbgrader import api
 from densitylib.gradebook.ledger import Ledger
 from densitylib.gradebook.tables import RESULTS, tests_digest_of
 from densitylib.grading.results import Item, Result
-from densitylib.plugins.internals.database import COMMENTS, GRADES, NOTEBOOKS, STUDENTS, SUBMISSIONS
+from densitylib.nbgrader_api.database import COMMENTS, GRADES, NOTEBOOKS, STUDENTS, SUBMISSIONS
 
 NO_RESPONSE = "No response."
 

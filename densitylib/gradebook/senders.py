@@ -2,18 +2,9 @@
 
 from dataclasses import asdict, dataclass
 
-import sqlalchemy as sql
 from nbgrader.api import Gradebook
 
-SENDERS = sql.Table(
-    "densitylib_sender",
-    sql.MetaData(),
-    sql.Column("lms", sql.String(16), primary_key=True),
-    sql.Column("assignment", sql.String(128), primary_key=True),
-    sql.Column("key", sql.String(255), primary_key=True),
-    sql.Column("name", sql.Text, nullable=False),
-    sql.Column("student", sql.String(128), nullable=False),
-)
+from densitylib.gradebook.tables import SENDERS
 
 
 @dataclass(frozen=True)
@@ -28,8 +19,6 @@ class Sender:
 class Senders:
     def __init__(self, gradebook: Gradebook) -> None:
         self.session = gradebook.db
-        SENDERS.create(self.session.connection(), checkfirst=True)
-        self.session.commit()
         rows = (Sender(*row) for row in self.session.execute(SENDERS.select()))
         self._known = {(row.lms, row.assignment, row.key): row for row in rows}
 

@@ -18,7 +18,7 @@ from densitylib.gradebook.marks import Entry, Place
 from densitylib.gradebook.origins import read_origins
 from densitylib.gradebook.tables import tests_digest_of
 from densitylib.grading.results import Result
-from densitylib.plugins.internals.database import STUDENTS
+from densitylib.nbgrader_api.database import STUDENTS
 
 Status = Literal["graded", "repaired", "review", "missing"]
 NOT_GRADED_YET = "These files have not been graded with the present tests. Run `densitylib grade`."

@@ -1,4 +1,4 @@
-"""The tables that densitylib keeps in nbgrader's gradebook for grading and marking."""
+"""The tables that densitylib keeps in nbgrader's gradebook."""
 
 import sqlalchemy as sql
 
@@ -50,6 +50,26 @@ COPIES = sql.Table(
     OWN,
     sql.Column("grade_id", sql.String(32), primary_key=True),
     sql.Column("copied", sql.Text, nullable=False),  # JSON of a FormgraderMark
+)
+ORIGINS = sql.Table(
+    "densitylib_origin",
+    OWN,
+    sql.Column("assignment", sql.String(128), primary_key=True),
+    sql.Column("student", sql.String(128), primary_key=True),
+    sql.Column("lms", sql.String(16), nullable=False),
+    sql.Column("address", sql.Text, nullable=False),
+    sql.Column("team", sql.Text, nullable=False),
+    sql.Column("is_confirmed", sql.Boolean, nullable=False),
+    sql.Column("due", sql.DateTime),
+)
+SENDERS = sql.Table(
+    "densitylib_sender",
+    OWN,
+    sql.Column("lms", sql.String(16), primary_key=True),
+    sql.Column("assignment", sql.String(128), primary_key=True),
+    sql.Column("key", sql.String(255), primary_key=True),
+    sql.Column("name", sql.Text, nullable=False),
+    sql.Column("student", sql.String(128), nullable=False),
 )
 
 

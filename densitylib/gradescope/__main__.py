@@ -5,11 +5,11 @@ import json
 import sys
 from pathlib import Path
 
+from densitylib.authoring.building.verification import verify
+from densitylib.common.errors import UserError
 from densitylib.course import key_file
-from densitylib.course.building.verification import verify
 from densitylib.course.folder import Course
 from densitylib.course.settings import Gradescope
-from densitylib.errors import UserError
 from densitylib.gradescope.container import confined_sandbox, describe
 from densitylib.gradescope.results import UNFINISHED, as_results
 from densitylib.grading.judge.grader import Grader

@@ -13,13 +13,13 @@ from packaging.version import Version
 import densitykit
 import densitylib
 import densityworker
+from densitylib.authoring.building import example_class
+from densitylib.authoring.building.build import current_plan
+from densitylib.common.course_root import CONFIG_FILE
+from densitylib.common.files import files_under, write_whole, zipped
 from densitylib.course import key_file
 from densitylib.course.assignment import Assignment
-from densitylib.course.building import example_class
-from densitylib.course.building.build import current_plan
 from densitylib.course.folder import Course
-from densitylib.course_root import CONFIG_FILE
-from densitylib.files import files_under, write_whole, zipped
 from densitylib.grading.results import Item
 from densitylib.grading.sandbox.policy import Policy
 from densitylib.grading.sandbox.shared import open_sandbox
@@ -30,13 +30,7 @@ NOT_FOR_GRADING = {"jupyterlab", "latex2mathml", "rich", "typer", "voila"}
 # nbgrader brings this in. It reads the lesson, so its version can change a grade.
 ALSO_PINNED = ("nbformat",)
 # The packages' copies of the stock course, which decide no grade.
-STOCK_PARTS = (
-    "course_files/",
-    "reference/",
-    "exercises/stock/",
-    "exercises/first_release",
-    "checks/",
-)
+STOCK_PARTS = ("stock_course/", "reference/", "authoring/first_release.zip", "checks/")
 
 
 def write_autograder(course: Course, name: str, target: Path) -> list[Item]:

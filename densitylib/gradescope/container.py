@@ -17,8 +17,8 @@ from pathlib import Path
 
 import psutil
 
+from densitylib.common.errors import UserError
 from densitylib.course.settings import Limits
-from densitylib.errors import UserError
 from densitylib.grading.sandbox.policy import Policy
 from densitylib.grading.sandbox.shared import Sandbox
 from densityworker.confinement import system_obstacle

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from densitykit.checking.records import Place, Slip
-from densitylib.errors import UserError
+from densitylib.common.errors import UserError
 from densitylib.exercises.scoring import GroupScore
 
 FORMAT = 2  # format 1 lacked `slip`, `has_more`, `concludes` and `entered_id`

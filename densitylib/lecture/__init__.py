@@ -1,6 +1,6 @@
 """Lecture mode: every demo on one page for a projector, running the solutions."""
 
-from densitylib.course_root import find_root
+from densitylib.common.course_root import find_root
 
 
 def serve(port: int | None, open_browser: bool) -> None:

@@ -9,7 +9,7 @@ import ipywidgets as widgets
 from densitykit.datasets import load
 from densitykit.demos import Listing
 from densitykit.demos.exercise import Array
-from densitylib.errors import UserError
+from densitylib.common.errors import UserError
 from densitylib.lecture.memory import Memory
 from densitylib.lecture.table import DataSet, read_table
 

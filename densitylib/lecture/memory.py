@@ -5,7 +5,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from densitylib.files import digest, write_whole
+from densitylib.common.files import digest, write_whole
 
 
 class Memory:

@@ -8,8 +8,8 @@ from contextlib import chdir
 from pathlib import Path
 from typing import Any
 
-from densitylib.errors import UserError
-from densitylib.exercises.migration import open_catalogue
+from densitylib.common.errors import UserError
+from densitylib.exercises.catalogue import Catalogue
 
 MAKES_A_DEMO = re.compile(rb"\bdensitykit\b.*\bdemo\(", re.S)
 
@@ -28,7 +28,7 @@ def own_demos(root: Path, path: Path) -> Iterator[tuple[Any, dict[str, Callable[
     finally:
         sys.path.remove(str(path.parent))
         sys.dont_write_bytecode = caching
-    catalogue = open_catalogue(root)
+    catalogue = Catalogue(root)
     for name, make in values.items():
         listing = getattr(make, "listing", None)
         if listing and callable(make) and make.__module__ == path.stem:

@@ -13,7 +13,7 @@ from traitlets import TraitError
 from densitykit.demos import Demo
 from densitykit.demos.scene import DEMO_STYLE
 from densitykit.demos.view import problem_html
-from densitylib.errors import UserError
+from densitylib.common.errors import UserError
 from densitylib.lecture.chooser import DataChooser
 from densitylib.lecture.memory import Memory
 from densitylib.lecture.programme import TOPICS, programme

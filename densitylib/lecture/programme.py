@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from densitykit import demos
-from densitylib.errors import Problems
+from densitylib.common.errors import Problems
 from densitylib.lecture.own_demos import own_demos
 from densitylib.reference import coin, em, gaussian, histograms, kde, mixtures, probability
 

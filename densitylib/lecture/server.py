@@ -23,7 +23,7 @@ from tornado.web import HTTPError
 from traitlets.config import Config
 from voila.app import Voila
 
-from densitylib.serving import LOOPBACK, bind, door_to
+from densitylib.common.serving import LOOPBACK, bind, door_to
 
 DEFAULT_PORTS = range(8866, 8886)
 PAGE_CODE = "from densitylib.lecture.page import LecturePage\nLecturePage({course!r}, {memory!r})"

@@ -7,7 +7,7 @@ from itertools import takewhile
 import numpy as np
 
 from densitykit.checking import Array
-from densitylib.numbers import readings
+from densitylib.common.numbers import readings
 
 MAX_SUMMARIES = 10
 LABEL = re.compile(

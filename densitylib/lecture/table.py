@@ -12,9 +12,9 @@ from bs4.dammit import UnicodeDammit
 
 from densitykit.demos.columns import MAX_ROWS
 from densitykit.demos.exercise import Array
-from densitylib.errors import UserError
+from densitylib.common.errors import UserError
+from densitylib.common.numbers import decimal_marks, is_ambiguous, readings
 from densitylib.lecture.summaries import is_id, summary_rows
-from densitylib.numbers import decimal_marks, is_ambiguous, readings
 
 MAX_BYTES = 1_000_000
 MAX_COLUMNS = 200

@@ -13,8 +13,8 @@ from functools import partial
 from pathlib import Path
 from typing import IO
 
+from densitylib.common.errors import UserError
 from densitylib.course.settings import MEGABYTE
-from densitylib.errors import UserError
 
 DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, UnicodeDecodeError)
 ENCRYPTED = 0x1

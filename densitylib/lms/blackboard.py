@@ -5,8 +5,8 @@ from collections.abc import Collection
 from dataclasses import replace
 from datetime import datetime
 
+from densitylib.common.errors import UserError
 from densitylib.course.assignment import Assignment
-from densitylib.errors import UserError
 from densitylib.gradebook.attempt_store import BLACKBOARD_RECEIPT
 from densitylib.lms.archives import PackedFile
 from densitylib.lms.names import folded

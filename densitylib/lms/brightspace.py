@@ -5,8 +5,8 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Mapping
 from dataclasses import replace
 
+from densitylib.common.errors import UserError
 from densitylib.course.assignment import Assignment
-from densitylib.errors import UserError
 from densitylib.lms.archives import PackedFile
 from densitylib.lms.names import as_id
 from densitylib.lms.sheets import GradeColumn, Header, Sheet, StudentRow

@@ -5,8 +5,8 @@ from collections import defaultdict
 from collections.abc import Collection
 from dataclasses import replace
 
+from densitylib.common.errors import UserError
 from densitylib.course.assignment import Assignment
-from densitylib.errors import UserError
 from densitylib.gradebook.origins import Origin
 from densitylib.lms.archives import PackedFile
 from densitylib.lms.canvas_files import FILE_NAME, Upload, read_uploads

@@ -8,10 +8,10 @@ from tempfile import TemporaryDirectory
 
 from nbgrader.api import Gradebook, Student
 
+from densitylib.common.errors import UserError
 from densitylib.course.assignment import Assignment
 from densitylib.course.folder import Course
 from densitylib.course.settings import MEGABYTE
-from densitylib.errors import UserError
 from densitylib.gradebook.attempt_store import ATTEMPTS, AttemptStore, students_with_forced_work
 from densitylib.gradebook.attempts import notice_of_marks
 from densitylib.gradebook.lateness import Deadline, in_utc, read_deadline

@@ -2,11 +2,11 @@
 
 import re
 
-from densitylib.errors import UserError
+from densitylib.common.errors import UserError
+from densitylib.common.numbers import decimal_marks, is_ambiguous, readings
 from densitylib.lms.names import folded
 from densitylib.lms.sheets import GradeColumn, Sheet
 from densitylib.lms.system import System
-from densitylib.numbers import decimal_marks, is_ambiguous, readings
 
 
 def choose_column(lms: System, sheet: Sheet, assignment: str, wanted: str | None) -> GradeColumn:

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from bs4.dammit import EncodingDetector, UnicodeDammit
 
-from densitylib.errors import UserError
+from densitylib.common.errors import UserError
 
 MAX_MB = 32
 MAX_ROWS = 100_000

@@ -9,8 +9,8 @@ from pathlib import Path
 
 from nbgrader.api import Gradebook
 
+from densitylib.common.errors import UserError
 from densitylib.course.folder import Course
-from densitylib.errors import UserError
 from densitylib.gradebook.lateness import Deadline, in_utc, read_deadline
 from densitylib.gradebook.origins import read_origins, save_origins
 from densitylib.gradebook.penalties import mirrored

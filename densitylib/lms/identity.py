@@ -6,8 +6,8 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from nbgrader import api
 from sqlalchemy.orm import load_only
 
+from densitylib.common.errors import UserError
 from densitylib.course.folder import Course
-from densitylib.errors import UserError
 from densitylib.gradebook.senders import Sender, Senders
 from densitylib.lms.names import as_id, first_and_last, folded
 from densitylib.lms.sheets import StudentRow

@@ -3,8 +3,8 @@
 import re
 from collections.abc import Collection
 
+from densitylib.common.errors import UserError
 from densitylib.course.assignment import Assignment
-from densitylib.errors import UserError
 from densitylib.gradebook.origins import Origin
 from densitylib.lms.archives import PackedFile
 from densitylib.lms.moodle_worksheet import read_worksheet

@@ -14,11 +14,11 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 from datetime import datetime
 
-from densitylib.errors import UserError
+from densitylib.common.errors import UserError
+from densitylib.common.numbers import readings
 from densitylib.lms.names import folded
 from densitylib.lms.sheets import EMAIL, GradeColumn, Header, Sheet, StudentRow
 from densitylib.lms.times import LIKE_A_DATE, read_time
-from densitylib.numbers import readings
 
 PARTICIPANT = re.compile(r"(?P<word>\D+?) ?(?P<number>\d+)")
 IN_ENGLISH = "Set your language in Moodle to English, and download the worksheet again."

@@ -4,8 +4,8 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from densitylib.common.errors import UserError
 from densitylib.course.assignment import Assignment
-from densitylib.errors import UserError
 from densitylib.lms.archives import PackedFile
 from densitylib.lms.blackboard import Blackboard
 from densitylib.lms.brightspace import Brightspace

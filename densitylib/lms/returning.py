@@ -8,8 +8,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from densitylib.errors import UserError
-from densitylib.files import zipped
+from densitylib.common.errors import UserError
+from densitylib.common.files import zipped
 from densitylib.gradebook.origins import Origin
 from densitylib.gradebook.standings import Standing
 from densitylib.lms.recognition import FOLDER, system_named

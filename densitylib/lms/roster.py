@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from datetime import tzinfo
 from pathlib import Path
 
-from densitylib.errors import UserError
+from densitylib.common.errors import UserError
 from densitylib.gradebook.lateness import in_utc
 from densitylib.gradebook.origins import Origin
 from densitylib.lms.recognition import Download

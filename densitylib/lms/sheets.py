@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 from datetime import datetime
 
-from densitylib.errors import UserError
+from densitylib.common.errors import UserError
 from densitylib.lms.csv_file import CsvFile
 from densitylib.lms.names import are_alike, folded
 

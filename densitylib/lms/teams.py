@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from nbgrader.api import Gradebook
 
-from densitylib.errors import UserError
+from densitylib.common.errors import UserError
 from densitylib.gradebook.origins import Origin
 from densitylib.gradebook.senders import Senders
 from densitylib.lms.names import folded

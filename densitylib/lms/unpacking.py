@@ -5,8 +5,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 
+from densitylib.common.errors import UserError
 from densitylib.course.settings import MEGABYTE
-from densitylib.errors import UserError
 from densitylib.grading.intake.files import RECEIPTS
 from densitylib.lms.archives import PackedFile, files_in
 

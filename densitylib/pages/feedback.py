@@ -6,10 +6,10 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from densitylib.common.errors import UserError
+from densitylib.common.files import write_whole
 from densitylib.course.assignment import Assignment
 from densitylib.course.folder import Course
-from densitylib.errors import UserError
-from densitylib.files import write_whole
 from densitylib.gradebook.penalties import mirrored
 from densitylib.gradebook.standings import NOT_GRADED_YET, Standing, standings
 from densitylib.pages import accounts

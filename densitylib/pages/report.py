@@ -5,9 +5,9 @@ from contextlib import chdir, closing
 from dataclasses import dataclass
 from pathlib import Path
 
+from densitylib.common.errors import UserError
 from densitylib.course.assignment import Assignment
 from densitylib.course.folder import Course
-from densitylib.errors import UserError
 from densitylib.gradebook.standings import Standing, standings
 from densitylib.lecture.programme import SolvedDemo, programme
 from densitylib.pages import overview, written

@@ -37,7 +37,7 @@ def configure(c: Config, config_file: str) -> None:
 def _keep_gradebook_inside(c: Config, root: Path) -> None:
     """This cannot wait until the gradebook is opened, since nbgrader's commands open it too."""
     from densitylib.gradebook.relocation import GRADEBOOK, bring_in
-    from densitylib.plugins.internals.addressing import gradebook_url
+    from densitylib.nbgrader_api.addressing import gradebook_url
 
     c.CourseDirectory.db_url = gradebook_url(root / GRADEBOOK)
     for note in bring_in(root):

@@ -4,9 +4,9 @@ from typing import Any
 
 from traitlets import Bool
 
+from densitylib.common.errors import UserError
 from densitylib.course.assignment import Assignment
 from densitylib.course.folder import Course
-from densitylib.errors import UserError
 from densitylib.gradebook.grade_class import grade_class
 from densitylib.gradebook.standings import standings
 from densitylib.grading.sandbox.policy import Policy

@@ -5,8 +5,9 @@ from pathlib import Path
 from nbgrader.api import Gradebook
 from nbgrader.plugins import ExportPlugin
 
+from densitylib.authoring.migration import migrate
+from densitylib.common.errors import UserError
 from densitylib.course.folder import Course
-from densitylib.errors import UserError
 from densitylib.gradebook.export import export_grades
 from densitylib.lms.late_work import lateness_warnings
 
@@ -17,7 +18,7 @@ class GradesExport(ExportPlugin):
         assignments = [str(name) for name in self.assignment]
         students = [str(student) for student in self.student]
         try:
-            rows = export_grades(course, gradebook, target, assignments, students)
+            rows = export_grades(migrate(course), gradebook, target, assignments, students)
             for warning in lateness_warnings(course, gradebook, rows):
                 self.log.warning("%s", warning)
         except UserError as error:

@@ -6,13 +6,15 @@ from nbconvert.exporters.exporter import ResourcesDict
 from nbformat import NotebookNode
 from nbgrader.preprocessors import NbGraderPreprocessor
 
+from densitylib.authoring.building import leaks, solutions
+from densitylib.authoring.building.plan import releasable_draft
+from densitylib.authoring.building.saving import save_key
+from densitylib.authoring.migration import migrate
+from densitylib.common.files import write_whole
 from densitylib.course.assignment import Assignment
-from densitylib.course.building import leaks, solutions
-from densitylib.course.building.plan import releasable_draft
 from densitylib.course.folder import Course
-from densitylib.files import write_whole
 from densitylib.gradebook.registration import register
-from densitylib.plugins.internals.releasing import copy_no_files, prepared
+from densitylib.nbgrader_api.releasing import copy_no_files, prepared
 
 
 class PrepareRelease(NbGraderPreprocessor):
@@ -48,14 +50,14 @@ def _read(converter: Any, course: Course, resources: ResourcesDict, is_final: bo
     """Read the assignment once for all its notebooks. If `is_final`, grade by it from now on."""
     name, known = resources["nbgrader"]["assignment"], prepared(converter)
     if name not in known:
-        draft = releasable_draft(course, name)
+        draft = releasable_draft(migrate(course, with_gradebook=is_final), name)
         known[name] = draft.assignment
         for note in draft.used.notes(name):
             converter.log.warning("%s", note)
         if is_final:
             with course.grading_lock(), course.gradebook() as gradebook:
                 register(gradebook, draft.assignment, converter.log.warning)
-                course.save_key(draft.assignment)
+                save_key(course, draft.assignment)
                 for path, content in draft.files.items():
                     write_whole(path, content)
     assignment: Assignment = known[name]

@@ -11,9 +11,10 @@ from typing import Any
 from nbconvert.exporters import NotebookExporter
 from nbgrader.converters import NbGraderException
 
+from densitylib.authoring.migration import migrate
+from densitylib.common.errors import UserError
 from densitylib.course.assignment import Assignment
 from densitylib.course.folder import Course
-from densitylib.errors import UserError
 
 
 class Takeover(NotebookExporter):
@@ -26,7 +27,8 @@ class Takeover(NotebookExporter):
         excluded = wanted.student_id_exclude.split(",")
         try:
             names = fnmatch.filter(course.assignment_names, wanted.assignment_id)
-            for assignment in map(course.assignment, names or [wanted.assignment_id]):
+            names = names or [wanted.assignment_id]
+            for assignment in map(migrate(course, names).assignment, names):
                 matching = fnmatch.filter(course.students(assignment.name), wanted.student_id)
                 if students := [student for student in matching if student not in excluded]:
                     self.handle(converter, course, assignment, students)

@@ -3,9 +3,9 @@
 import nbformat
 from nbformat import v4
 
+from densitylib.common.files import write_whole
 from densitylib.course.folder import Course
-from densitylib.files import write_whole
-from scenarios.courses import graded, make_course
+from tests.scenarios.courses import graded, make_course
 
 
 def solution(code):

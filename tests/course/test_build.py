@@ -5,16 +5,16 @@ import nbformat
 import pytest
 from nbformat import v4
 
+from densitylib.authoring.building import plan, solutions
+from densitylib.authoring.building.handout import write_handout
+from densitylib.authoring.creation import create
 from densitylib.cli.tour import copy_to_try
-from densitylib.course.building import plan, solutions
-from densitylib.course.building.handout import write_handout
-from densitylib.course.creation import create
+from densitylib.common.errors import UserError
+from densitylib.common.files import files_under
 from densitylib.course.drafting.draft import read_draft
 from densitylib.course.folder import Course
-from densitylib.errors import UserError
-from densitylib.files import files_under
-from densitylib.plugins.internals.releasing import release
-from scenarios.courses import (
+from densitylib.nbgrader_api.releasing import release
+from tests.scenarios.courses import (
     ROOT,
     build,
     cell_named,

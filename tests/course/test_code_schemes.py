@@ -2,11 +2,11 @@
 
 import pytest
 
-from densitylib.course.building.plan import releasable_draft
+from densitylib.authoring.building.plan import releasable_draft
+from densitylib.common.errors import UserError
 from densitylib.course.questions import questions_of
-from densitylib.errors import UserError
 from densitylib.grading.intake.template import Template
-from densitylib.plugins.internals.releasing import release
+from densitylib.nbgrader_api.releasing import release
 from tests.course.ordinary import answer, ordinary_course, solution
 
 ITEMS = "# - (2 points) Labels the axes.\n# - (1 point) Has a\n#   legend."

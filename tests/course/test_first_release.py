@@ -5,14 +5,15 @@ import shutil
 import nbformat
 import pytest
 
+from densitylib.authoring.first_release import FIRST_RELEASE, give_solutions
+from densitylib.common.errors import UserError
+from densitylib.common.files import unzipped
 from densitylib.course.folder import Course
-from densitylib.errors import UserError
-from densitylib.exercises.migration import FIRST_RELEASE, open_catalogue
-from densitylib.files import unzipped
+from densitylib.exercises.catalogue import Catalogue
 from densitylib.gradebook.digests import tests_digest as digest_of_tests
-from scenarios.courses import build, cell_named, edit_source, replace_in, run
-from scenarios.releases import copy_of_this_release
-from scenarios.stored import points_in, read_returned, return_work, unpack
+from tests.scenarios.courses import build, cell_named, edit_source, replace_in, run
+from tests.scenarios.releases import copy_of_this_release
+from tests.scenarios.stored import points_in, read_returned, return_work, unpack
 
 COIN, GAUSSIAN, KDE = "02-coin-mle", "03-gaussian-mle", "05-kde"
 OVERRULING = "marker's adjustment|automatic score"  # which only later releases explain
@@ -119,7 +120,8 @@ def test_a_course_built_with_an_edited_package_keeps_that_solution(root):
         replace_in(
             root / folder / COIN / "coin-mle.ipynb", "flips.sum() / len(flips)", "flips.mean()"
         )
-    assert open_catalogue(root).find("coin_mle").solution == "return flips.mean()"
+    give_solutions(root)
+    assert Catalogue(root).find("coin_mle").solution == "return flips.mean()"
 
 
 def test_declarations_that_came_from_the_package_are_given_to_the_course(root):

@@ -6,11 +6,11 @@ import zipfile
 import nbformat
 import pytest
 
-from densitylib.course.building.handout import write_handout
-from densitylib.course.building.kit import REQUIREMENTS
+from densitylib.authoring.building.handout import write_handout
+from densitylib.authoring.building.kit import REQUIREMENTS
 from densitylib.course.folder import Course
-from scenarios.courses import ROOT, solved
 from tests.course.environments import call, new_environment
+from tests.scenarios.courses import ROOT, solved
 
 COURSE = Course.open(ROOT)
 pytestmark = pytest.mark.slow

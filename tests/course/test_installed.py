@@ -6,8 +6,8 @@ import shutil
 import pytest
 
 from densitylib.course.folder import Course
-from scenarios.courses import ROOT, hand_in, read_csv, solved
 from tests.course.environments import call, new_environment, uv
+from tests.scenarios.courses import ROOT, hand_in, read_csv, solved
 
 COIN = "02-coin-mle"
 READS_THE_PACKAGE = """def coin_mle(flips):

@@ -11,9 +11,9 @@ from densitykit.demos import CATALOGUE
 from densitylib.course.folder import Course
 from densitylib.grading.intake.notebooks import squeeze
 from densitylib.grading.intake.template import Template
+from densitylib.nbgrader_api.releasing import release
 from densitylib.pages.rendering import markdown
-from densitylib.plugins.internals.releasing import release
-from scenarios.courses import ROOT, build, declared
+from tests.scenarios.courses import ROOT, build, declared
 
 COURSE = Course.open(ROOT)
 each_assignment = pytest.mark.parametrize("name", COURSE.assignment_names)

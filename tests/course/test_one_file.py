@@ -6,12 +6,12 @@ import nbformat
 import pytest
 from nbformat import v4
 
-from densitylib.course.building.handout import write_handout
+from densitylib.authoring.building.handout import write_handout
+from densitylib.common.errors import UserError
 from densitylib.course.folder import Course
-from densitylib.errors import UserError
-from scenarios.courses import ROOT, build, grade, hand_in, make_course, solved, standing_of
-from scenarios.wrong_answers import wrong_answers
 from tests.course.environments import call, new_environment
+from tests.scenarios.courses import ROOT, build, grade, hand_in, make_course, solved, standing_of
+from tests.scenarios.wrong_answers import wrong_answers
 
 COURSE, COIN = Course.open(ROOT), "02-coin-mle"
 # From googlecolab/backend-info.

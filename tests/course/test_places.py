@@ -5,14 +5,23 @@ import subprocess
 
 import pytest
 
-from densitylib.course.building.handout import write_handout
-from densitylib.course.creation import create
+from densitylib.authoring.building.handout import write_handout
+from densitylib.authoring.creation import create
+from densitylib.authoring.upgrading.upgrade import Upgrade
+from densitylib.common.files import write_whole
 from densitylib.course.folder import Course
-from densitylib.course.upgrading.upgrade import Upgrade
-from densitylib.files import write_whole
-from scenarios.courses import build, grade, hand_in, make_course, mark, run, solved, standing_of
-from scenarios.stored import unpack
 from tests.course.ordinary import ordinary_course
+from tests.scenarios.courses import (
+    build,
+    grade,
+    hand_in,
+    make_course,
+    mark,
+    run,
+    solved,
+    standing_of,
+)
+from tests.scenarios.stored import unpack
 
 pytestmark = pytest.mark.slow
 

@@ -8,9 +8,9 @@ import shutil
 import pytest
 from bs4 import BeautifulSoup
 
-from scenarios.courses import run
-from scenarios.marking import marking_server, open_page, press
-from scenarios.stored import points_in, read_returned, return_work, unpack
+from tests.scenarios.courses import run
+from tests.scenarios.marking import marking_server, open_page, press
+from tests.scenarios.stored import points_in, read_returned, return_work, unpack
 
 HW, LEFT_A_BLANK = "hw1", "s9-19"
 FLAGGED, LEAKED = "feedback/s3-13/hw1/hw1.html", "Marker'scommentComeandtalkaboutthisone."

@@ -6,7 +6,7 @@ import shutil
 import nbformat
 import pytest
 
-from scenarios.courses import cell_named, hand_in, make_course, mark, read_csv, run, solved
+from tests.scenarios.courses import cell_named, hand_in, make_course, mark, read_csv, run, solved
 
 COIN = "02-coin-mle"
 pytestmark = pytest.mark.slow

@@ -9,18 +9,18 @@ from hypothesis import strategies as st
 from nbformat import v4
 
 from densitylib import __version__
-from densitylib.course import stock
+from densitylib.authoring import stock
+from densitylib.authoring.creation import create
+from densitylib.authoring.first_release import FIRST_RELEASE
+from densitylib.authoring.upgrading.merging import merge_sequences
+from densitylib.authoring.upgrading.splitting import merge_into_files
+from densitylib.authoring.upgrading.upgrade import Upgrade
+from densitylib.common.errors import UserError
+from densitylib.common.files import files_under, unzipped
 from densitylib.course.assignment import notebook_bytes
-from densitylib.course.creation import create
 from densitylib.course.drafting.draft import read_draft
 from densitylib.course.folder import Course
-from densitylib.course.upgrading.merging import merge_sequences
-from densitylib.course.upgrading.splitting import merge_into_files
-from densitylib.course.upgrading.upgrade import Upgrade
-from densitylib.errors import UserError
-from densitylib.exercises.migration import FIRST_RELEASE
-from densitylib.files import files_under, unzipped
-from scenarios.courses import (
+from tests.scenarios.courses import (
     build,
     cell_named,
     edit_source,
@@ -31,7 +31,7 @@ from scenarios.courses import (
     solved,
     standing_of,
 )
-from scenarios.releases import copy_of_this_release
+from tests.scenarios.releases import copy_of_this_release
 
 COIN = "02-coin-mle"
 LESSON, SOLUTIONS = f"source/{COIN}/coin-mle.ipynb", "reference/coin.py"
@@ -240,7 +240,7 @@ def test_lost_damaged_or_newer_originals_never_drop_or_undo_a_correction(
 ):
     originals = course.root / ".densitylib/originals.zip"
     with monkeypatch.context() as older, pytest.raises(UserError, match="would undo corrections"):
-        older.setattr("densitylib.course.upgrading.upgrade.__version__", "0.2.9")
+        older.setattr("densitylib.authoring.upgrading.upgrade.__version__", "0.2.9")
         upgrade(course)
     originals.write_bytes(b"PK")
     with pytest.raises(UserError, match="is damaged"):

@@ -9,15 +9,16 @@ import pytest
 from nbformat.v4 import new_code_cell as code
 from nbformat.v4 import new_markdown_cell as prose
 
-from densitylib.course.building.handout import write_handout
-from densitylib.course.building.plan import releasable_draft
+from densitylib.authoring.building.handout import write_handout
+from densitylib.authoring.building.plan import releasable_draft
+from densitylib.authoring.building.saving import save_key
+from densitylib.common.errors import UserError
+from densitylib.common.files import files_under
 from densitylib.course.drafting.draft import other_files, read_draft
 from densitylib.course.folder import Course
-from densitylib.errors import UserError
-from densitylib.files import files_under
 from densitylib.gradebook.digests import tests_digest as digest_of_tests
-from scenarios.courses import build, grade, hand_in, run, solved, standing_of
 from tests.course.ordinary import FILES, NEEDED, answer, asserts, hidden, ordinary_course, solution
+from tests.scenarios.courses import build, grade, hand_in, run, solved, standing_of
 
 STRAYS = {
     "hw1-solutions.html": b"<p>SECRET",
@@ -95,7 +96,7 @@ def test_a_stray_file_reaches_students_by_no_route_and_grading_has_what_it_needs
 def test_grading_keeps_a_file_that_an_earlier_build_handed_out(tmp_path):
     course = ordinary_course(tmp_path, files=FILES | {"spare.csv": b"1"})
     earlier = read_draft(course, "hw1").assignment
-    course.save_key(dataclasses.replace(earlier, files=other_files(course, "hw1")))
+    save_key(course, dataclasses.replace(earlier, files=other_files(course, "hw1")))
     (tmp_path / "source/hw1/later.csv").write_text("2")
     draft = read_draft(course, "hw1")
     assert digest_of_tests(draft.assignment) == digest_of_tests(course.assignment("hw1"))

@@ -20,7 +20,7 @@ from densitykit.demos.controls import by_ratio, finely
 from densitykit.demos.painter import Painter
 from densitylib.reference.histograms import histogram_density
 from densitylib.reference.kde import kde_pdf
-from scenarios.driving import shapes
+from tests.scenarios.driving import shapes
 
 
 def unwritten(*arguments):

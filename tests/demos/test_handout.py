@@ -4,10 +4,10 @@ import nbformat
 import pytest
 from playwright.sync_api import expect
 
-from densitylib.course.building.handout import write_handout
+from densitylib.authoring.building.handout import write_handout
 from densitylib.course.folder import Course
-from scenarios import driving
-from scenarios.courses import ROOT
+from tests.scenarios import driving
+from tests.scenarios.courses import ROOT
 
 CALL = "demos.kde_bumps("
 ANSWERS = {

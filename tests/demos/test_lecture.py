@@ -14,9 +14,9 @@ from PIL import Image
 from playwright.sync_api import expect
 
 from densitykit.demos import CATALOGUE
-from densitylib.errors import UserError
+from densitylib.common.errors import UserError
 from densitylib.lecture import serve
-from scenarios import driving
+from tests.scenarios import driving
 
 pytestmark = [pytest.mark.browser, pytest.mark.slow]
 LABELS = ".dk-question, .dk-controls label, .dk-readout dt"

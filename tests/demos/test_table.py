@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from densitylib.errors import UserError
+from densitylib.common.errors import UserError
 from densitylib.lecture.table import read_table
 
 CLEAN = "id,größe,mass\na,172.5,1061\nb,-0.25,\nc,181,70\n"

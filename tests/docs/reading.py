@@ -3,7 +3,7 @@
 import re
 import shlex
 
-from scenarios.courses import ROOT
+from tests.scenarios.courses import ROOT
 
 
 def blocks(page, languages):

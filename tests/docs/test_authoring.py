@@ -8,11 +8,11 @@ import pytest
 from nbclient import NotebookClient
 from nbformat import v4
 
-from densitylib.course.creation import create
+from densitylib.authoring.creation import create
 from densitylib.course.folder import Course
-from scenarios import driving
-from scenarios.courses import ROOT, grade, hand_in, replace_in, run, solved, standing_of
 from tests.docs.reading import blocks, commands
+from tests.scenarios import driving
+from tests.scenarios.courses import ROOT, grade, hand_in, replace_in, run, solved, standing_of
 
 NAME = "08-waiting"
 GUIDE = (ROOT / "docs/authoring.md").read_text()

@@ -13,8 +13,8 @@ from densitykit.demos import CATALOGUE
 from densitylib.cli import app
 from densitylib.course.folder import Course
 from densitylib.reference import kde
-from scenarios.courses import ROOT, read_csv, run, solved
 from tests.docs.reading import blocks, commands
+from tests.scenarios.courses import ROOT, read_csv, run, solved
 
 COIN = "02-coin-mle"
 PAGES = [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")]

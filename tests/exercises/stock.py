@@ -6,7 +6,7 @@ from pathlib import Path
 
 from densitylib.course.folder import Course
 from densitylib.exercises.catalogue import Catalogue
-from scenarios.courses import ROOT
+from tests.scenarios.courses import ROOT
 
 RIGHT_ANSWERS = Path(__file__).parent / "right_answers"
 

@@ -9,8 +9,8 @@ from pathlib import Path
 import pytest
 
 from densitylib.course.folder import Course
-from scenarios.courses import ROOT, build, make_course, run
 from tests.gradescope.container import ASSIGNMENT, SYSTEM_PATH, Container
+from tests.scenarios.courses import ROOT, build, make_course, run
 
 OWN_EXERCISE = """
 from densitylib.exercises import Exercise, Group, case
@@ -45,7 +45,7 @@ def packed(own_course, tmp_path_factory):
     subprocess.run(make_wheel, check=True)
     with zipfile.ZipFile(next(folder.glob("*.whl"))) as wheel:
         wheel.extractall(installed := folder / "installed")
-    assert (installed / "densitylib" / "course_files" / "solutions").is_dir()
+    assert (installed / "densitylib" / "stock_course" / "solutions").is_dir()
     target = folder / "new folder" / "autograder.zip"
     command = ("densitylib", "gradescope", ASSIGNMENT, "--to", target)
     return target, run(own_course.root, *command, PYTHONPATH=str(installed)).stdout

@@ -4,12 +4,12 @@ import zipfile
 
 import pytest
 
+from densitylib.common.errors import UserError
 from densitylib.course.folder import Course
 from densitylib.course.settings import parse_settings
-from densitylib.errors import UserError
 from densitylib.gradescope.archive import requirements, write_autograder
-from scenarios.courses import make_course
 from tests.gradescope.container import ASSIGNMENT
+from tests.scenarios.courses import make_course
 
 
 @pytest.mark.slow

@@ -7,9 +7,9 @@ import stat
 import psutil
 import pytest
 
-from densitylib.course.building.example_class import mistaken_answers
+from densitylib.authoring.building.example_class import mistaken_answers
+from densitylib.common.errors import UserError
 from densitylib.course.settings import Limits
-from densitylib.errors import UserError
 from densitylib.gradescope.__main__ import run
 from densitylib.gradescope.container import confined_sandbox
 from densitylib.gradescope.results import UNFINISHED, as_results
@@ -17,8 +17,8 @@ from densitylib.grading.judge.grader import Grader
 from densitylib.grading.sandbox.policy import Policy
 from densitylib.grading.sandbox.shared import open_sandbox
 from densityworker.confinement import system_obstacle
-from scenarios.courses import declared, hand_in, solved
 from tests.gradescope.container import ASSIGNMENT
+from tests.scenarios.courses import declared, hand_in, solved
 
 pytestmark = pytest.mark.slow
 

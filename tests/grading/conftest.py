@@ -3,7 +3,7 @@ import pytest
 from densitylib.grading.judge.grader import Grader
 from densitylib.grading.sandbox.policy import Policy
 from densitylib.grading.sandbox.shared import open_sandbox
-from scenarios.courses import hand_in, make_course
+from tests.scenarios.courses import hand_in, make_course
 
 COIN = "02-coin-mle"
 

@@ -2,8 +2,8 @@
 
 import pytest
 
-from scenarios.accidents import ACCIDENTS, ASSIGNMENT, TARGET, deserved_points, hand_in_all
-from scenarios.courses import grade, standing_of
+from tests.scenarios.accidents import ACCIDENTS, ASSIGNMENT, TARGET, deserved_points, hand_in_all
+from tests.scenarios.courses import grade, standing_of
 
 pytestmark = pytest.mark.slow
 

@@ -8,7 +8,7 @@ import pytest
 from densitylib.grading.judge.grader import Grader
 from densitylib.grading.sandbox.policy import Policy
 from densitylib.grading.sandbox.shared import open_sandbox
-from scenarios.agreement import kernel, stock
+from tests.scenarios.agreement import kernel, stock
 
 pytestmark = pytest.mark.slow
 

@@ -4,13 +4,13 @@ import nbformat
 import pytest
 from nbformat import v4
 
-from densitylib.course.building.example_class import untouched
+from densitylib.authoring.building.example_class import untouched
+from densitylib.common.errors import UserError
 from densitylib.course.folder import Course
-from densitylib.errors import UserError
 from densitylib.grading.judge.grader import Grader
-from scenarios.accidents import drop_ids, strip_metadata
-from scenarios.agreement.stock import AUTOTESTS, KERNEL, OWN_MARKERS
-from scenarios.courses import (
+from tests.scenarios.accidents import drop_ids, strip_metadata
+from tests.scenarios.agreement.stock import AUTOTESTS, KERNEL, OWN_MARKERS
+from tests.scenarios.courses import (
     build,
     cell_named,
     correct_source,

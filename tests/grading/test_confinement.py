@@ -10,16 +10,16 @@ import psutil
 import pytest
 
 import densitylib
+from densitylib.common.errors import UserError
 from densitylib.course.settings import Limits
-from densitylib.errors import UserError
 from densitylib.gradebook.grade_class import grade_class
 from densitylib.grading.sandbox.policy import Policy
 from densitylib.grading.sandbox.readable import mirror_libraries, reachable
 from densitylib.grading.sandbox.shared import Sandbox, open_sandbox
 from densitylib.grading.sandbox.workers import Stopped, Worker
 from densityworker.messages import Progress, Report, RunCell
-from scenarios.accidents import ASSIGNMENT, RIGHT, TARGET, define
-from scenarios.courses import declared, grade, hand_in, solved, standing_of
+from tests.scenarios.accidents import ASSIGNMENT, RIGHT, TARGET, define
+from tests.scenarios.courses import declared, grade, hand_in, solved, standing_of
 
 confined = pytest.mark.skipif(
     not os.environ.get("CI") and not Policy.for_own_code().confines,

@@ -11,8 +11,9 @@ import pytest
 from matplotlib.image import imsave
 from nbformat import v4
 
-from densitylib.course.building import example_class
-from densitylib.course.composing.compose import compose
+from densitylib.authoring.building import example_class
+from densitylib.authoring.building.saving import save_key
+from densitylib.authoring.composing.compose import compose
 from densitylib.course.folder import Course
 from densitylib.course.set_up_cell import FIRST_LINE, LAST_LINE
 from densitylib.gradebook.marked.notebook import NOT_REDRAWN, marked_files
@@ -25,8 +26,8 @@ from densitylib.pages import pictures
 from densitylib.pages.feedback import write_feedback
 from densitylib.pages.feedback_notebook import feedback_notebook
 from densityworker.messages import Report
-from scenarios.accidents import drop_ids, strip_metadata
-from scenarios.courses import (
+from tests.scenarios.accidents import drop_ids, strip_metadata
+from tests.scenarios.courses import (
     ROOT,
     cell_named,
     correct_source,
@@ -148,7 +149,7 @@ def test_a_renamed_notebook_with_cells_pasted_in_is_still_its_own(lessons, tmp_p
 def test_a_notebook_of_an_earlier_build_or_name_is_still_its_own(course, lessons, tmp_path):
     compose(course, "before", PICKS["overlapping"], 100)
     course = Course.open(course.root)
-    course.save_key(course.assignment("before"))
+    save_key(course, course.assignment("before"))
     notebook = example_class.solved(course.assignment("before").lessons[0])
     assert review_of(notebook, lessons["overlapping"], tmp_path, "mine.ipynb") == ""
 

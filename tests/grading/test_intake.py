@@ -8,13 +8,13 @@ from hypothesis import example, given
 from hypothesis import strategies as st
 from nbformat import v4
 
-from densitylib.course.building.example_class import PARTLY_RIGHT, untouched
-from densitylib.course.building.example_class import hand_in as hand_in_example
+from densitylib.authoring.building.example_class import PARTLY_RIGHT, untouched
+from densitylib.authoring.building.example_class import hand_in as hand_in_example
 from densitylib.gradebook.marked.notebook import marked_files
 from densitylib.grading.intake.files import take_in
 from densitylib.grading.intake.template import Template
-from scenarios.accidents import ASSIGNMENT, drop_ids, strip_metadata
-from scenarios.courses import cell_named, hand_in, solved
+from tests.scenarios.accidents import ASSIGNMENT, drop_ids, strip_metadata
+from tests.scenarios.courses import cell_named, hand_in, solved
 
 QUESTION = "explain_likelihood"
 position = st.integers(0, 200)

@@ -3,8 +3,8 @@
 import pytest
 from nbformat import v4
 
-from scenarios.accidents import ASSIGNMENT, RIGHT, TARGET, define
-from scenarios.courses import declared, solved
+from tests.scenarios.accidents import ASSIGNMENT, RIGHT, TARGET, define
+from tests.scenarios.courses import declared, solved
 
 WRONG_LOG_LIKELIHOOD = """def coin_log_likelihood(theta, flips):
     return xlogy(len(flips) - flips.sum(), theta) + xlogy(flips.sum(), 1 - theta)"""

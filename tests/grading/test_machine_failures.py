@@ -11,8 +11,8 @@ import pytest
 
 from densitylib.grading.judge import grader
 from densitylib.grading.running.run import Run
-from scenarios.accidents import ASSIGNMENT, RIGHT, TARGET, define
-from scenarios.courses import ENVIRONMENT, grade, hand_in, run, solved, standing_of
+from tests.scenarios.accidents import ASSIGNMENT, RIGHT, TARGET, define
+from tests.scenarios.courses import ENVIRONMENT, grade, hand_in, run, solved, standing_of
 
 pytestmark = pytest.mark.slow
 

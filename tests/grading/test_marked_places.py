@@ -8,8 +8,8 @@ from densitylib.gradescope.results import as_results
 from densitylib.pages.feedback import write_feedback
 from densitylib.pages.report import write_report
 from densityworker.messages import Searched
-from scenarios.courses import grade, hand_in, solved, standing_of
-from scenarios.wrong_answers import checked, marked_texts, notebook_with
+from tests.scenarios.courses import grade, hand_in, solved, standing_of
+from tests.scenarios.wrong_answers import checked, marked_texts, notebook_with
 
 COIN = "02-coin-mle"
 WRONG = """

@@ -4,15 +4,23 @@ import nbformat
 import pytest
 from nbformat import v4
 
+from densitylib.authoring.building.example_class import untouched
+from densitylib.common.errors import UserError
 from densitylib.course.assignment import Assignment, Lesson
-from densitylib.course.building.example_class import untouched
 from densitylib.course.folder import Course
 from densitylib.course.markers import DEFAULT_MARKERS
-from densitylib.errors import UserError
 from densitylib.grading.judge.grader import Grader
 from densitylib.pages.feedback import write_feedback
-from scenarios.accidents import drop_ids, strip_metadata
-from scenarios.courses import build, cell_named, grade, graded, hand_in, make_course, standing_of
+from tests.scenarios.accidents import drop_ids, strip_metadata
+from tests.scenarios.courses import (
+    build,
+    cell_named,
+    grade,
+    graded,
+    hand_in,
+    make_course,
+    standing_of,
+)
 
 pytestmark = pytest.mark.slow
 SQUARES = "def squares(n):\n    return [i * i for i in range(1, n + 1)]"

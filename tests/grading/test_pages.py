@@ -9,11 +9,11 @@ from matplotlib.figure import Figure
 from nbformat import v4
 from playwright.sync_api import expect
 
-from densitylib.course.building.example_class import mistaken_answers
+from densitylib.authoring.building.example_class import mistaken_answers
 from densitylib.pages.feedback import write_feedback
-from scenarios.accidents import ASSIGNMENT
-from scenarios.courses import cell_named, declared, grade, hand_in, mark, solved, standing_of
-from scenarios.driving import PATIENCE_MS, jupyterlab
+from tests.scenarios.accidents import ASSIGNMENT
+from tests.scenarios.courses import cell_named, declared, grade, hand_in, mark, solved, standing_of
+from tests.scenarios.driving import PATIENCE_MS, jupyterlab
 
 pytestmark = pytest.mark.browser
 QUESTION = "explain_likelihood"

@@ -11,12 +11,12 @@ import psutil
 import pytest
 from nbformat import v4
 
+from densitylib.common.errors import UserError
 from densitylib.course.folder import Course
-from densitylib.errors import UserError
 from densitylib.gradebook.registration import register
 from densitylib.grading.results import Result
-from scenarios.accidents import ASSIGNMENT, TARGET, define
-from scenarios.courses import (
+from tests.scenarios.accidents import ASSIGNMENT, TARGET, define
+from tests.scenarios.courses import (
     cell_named,
     correct_source,
     declared,

@@ -8,8 +8,8 @@ from nbformat import v4
 from densitylib.grading.intake.template import Template
 from densitylib.grading.judge.grader import Grader
 from densitylib.grading.running.illustrations import Illustration, thinned
-from scenarios.accidents import ASSIGNMENT, RIGHT, TARGET, define
-from scenarios.courses import cell_named, hand_in, solved
+from tests.scenarios.accidents import ASSIGNMENT, RIGHT, TARGET, define
+from tests.scenarios.courses import cell_named, hand_in, solved
 
 MLE = "def coin_mle(flips):\n    "
 LOG_LIKELIHOOD = "def coin_log_likelihood(theta, flips):\n    return xlogy(flips.sum(), theta) + xlogy((1 - flips).sum(), 1 - theta)"

@@ -3,7 +3,7 @@ import shutil
 import pytest
 
 from densitylib.course.folder import Course
-from scenarios.courses import ROOT, make_course
+from tests.scenarios.courses import ROOT, make_course
 
 
 @pytest.fixture(scope="module")

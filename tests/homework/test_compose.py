@@ -10,14 +10,14 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from densitylib.course.building import example_class
-from densitylib.course.composing.bank import Bank
-from densitylib.course.composing.compose import compose
+from densitylib.authoring.building import example_class
+from densitylib.authoring.composing.bank import Bank
+from densitylib.authoring.composing.compose import compose
+from densitylib.common.errors import UserError
 from densitylib.course.drafting import timing
 from densitylib.course.folder import Course
 from densitylib.course.markers import grade_id
 from densitylib.course.questions import questions_of
-from densitylib.errors import UserError
 from densitylib.exercises.points import apportion
 from densitylib.grading.intake.notebooks import squeeze
 from densitylib.grading.intake.template import Template
@@ -25,7 +25,7 @@ from densitylib.grading.running.illustrations import late_names
 from densitylib.grading.sandbox.policy import Policy
 from densitylib.grading.sandbox.shared import open_sandbox
 from densitylib.pages.markdown import markdown
-from scenarios.courses import ROOT, build, cell_named, declared, edit_source, run
+from tests.scenarios.courses import ROOT, build, cell_named, declared, edit_source, run
 
 STOCK = Course.open(ROOT)
 ITEMS = Bank(STOCK).items
@@ -203,9 +203,9 @@ def test_an_instructors_own_statement_is_used_and_its_loose_end_is_named(course)
 
 @pytest.mark.slow
 def test_an_upgrade_leaves_a_homework_as_it_is(tmp_path):
-    from densitylib.course import stock
-    from densitylib.course.upgrading.upgrade import Upgrade
-    from densitylib.course_root import ORIGINALS_FILE
+    from densitylib.authoring import stock
+    from densitylib.authoring.upgrading.upgrade import Upgrade
+    from densitylib.common.course_root import ORIGINALS_FILE
 
     run(tmp_path, "densitylib", "init", ".")
     assert "kde_pdf" in run(tmp_path, "densitylib", "bank", "bumps").stdout

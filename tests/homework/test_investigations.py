@@ -13,8 +13,8 @@ from scipy import signal, stats
 
 from densitykit import CheckFailed, check_numbers
 from densitykit.investigating import as_number, chance_for
-from densitylib.course.building import example_class
-from densitylib.course.composing.compose import compose
+from densitylib.authoring.building import example_class
+from densitylib.authoring.composing.compose import compose
 from densitylib.course.folder import Course
 from densitylib.grading.intake.template import Template
 from densitylib.grading.judge.grader import Grader
@@ -22,8 +22,8 @@ from densitylib.grading.judge.investigations import score_numbers
 from densitylib.grading.sandbox.policy import Policy
 from densitylib.grading.sandbox.shared import open_sandbox
 from densitylib.pages.report import write_report
-from scenarios import marking
-from scenarios.courses import build, cell_named, edit_source, grade, hand_in, standing_of
+from tests.scenarios import marking
+from tests.scenarios.courses import build, cell_named, edit_source, grade, hand_in, standing_of
 
 NAMES = ["seeds", "sacks", "journeys", "trout", "bearings"]
 HOMEWORK, IDS = "cases", [f"s{100_000 + 37 * number}" for number in range(1000)]

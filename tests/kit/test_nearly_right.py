@@ -5,8 +5,8 @@ import pytest
 
 from densitylib.exercises.scoring import score_here
 from densitylib.reference import coin, em, gaussian, kde, probability
-from scenarios.wrong_answers import checked
 from tests.exercises.stock import KEYS
+from tests.scenarios.wrong_answers import checked
 
 BY_NAME = {key.contract.name: key for key in KEYS.values()}
 

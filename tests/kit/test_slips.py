@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from densitykit.slips import bench
-from scenarios.wrong_answers import checked, marked_texts, notebook_with, wrong_answers
+from tests.scenarios.wrong_answers import checked, marked_texts, notebook_with, wrong_answers
 
 COIN, GAUSSIAN, KDE = "02-coin-mle", "03-gaussian-mle", "05-kde"
 COUNTS = "    h, t = flips.sum(), len(flips) - flips.sum()\n"

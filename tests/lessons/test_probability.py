@@ -23,8 +23,8 @@ from densitylib.reference.probability import (
     marginal_x,
     product_rule,
 )
-from scenarios.courses import declared
 from tests.lessons.reading import SOURCES, prose
+from tests.scenarios.courses import declared
 
 LESSON = "01-probability"
 PENGUINS = load("penguins")

@@ -10,7 +10,7 @@ from typer.testing import CliRunner
 
 from densitylib.cli import app
 from densitylib.gradebook.registration import register
-from scenarios.courses import solved, standing_of
+from tests.scenarios.courses import solved, standing_of
 
 COIN, NEXT = "02-coin-mle", "03-next-week"
 WORKSHEET = (

@@ -3,8 +3,8 @@ import shutil
 import pytest
 
 from densitylib.course.folder import Course
-from scenarios.courses import make_course
 from tests.lms.classes import COIN, NEXT
+from tests.scenarios.courses import make_course
 
 
 @pytest.fixture(scope="session")

@@ -9,13 +9,11 @@ from pathlib import Path
 
 import pytest
 
-from densitylib.errors import UserError
+from densitylib.common.errors import UserError
 from densitylib.gradebook.attempt_store import digests_of
 from densitylib.gradebook.attempts import Attempts
 from densitylib.gradebook.origins import read_origins
 from densitylib.lms import collect as collecting
-from scenarios.courses import hand_in, mark
-from scenarios.marking import QUESTION
 from tests.lms.classes import (
     COIN,
     award,
@@ -27,6 +25,8 @@ from tests.lms.classes import (
     worksheet,
     zipped,
 )
+from tests.scenarios.courses import hand_in, mark
+from tests.scenarios.marking import QUESTION
 
 ANN = "ann-1"
 

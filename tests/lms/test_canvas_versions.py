@@ -6,8 +6,8 @@ import pytest
 from nbformat import v4
 
 from densitylib.course.folder import Course
-from scenarios.courses import build, grade, graded, make_course, standing_of
 from tests.lms.classes import COIN, collect, notebook, tree, zipped
+from tests.scenarios.courses import build, grade, graded, make_course, standing_of
 
 UUID = "3f2b8c1e-9a4d-4c6b-8e2f-123456789012"
 

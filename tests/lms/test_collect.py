@@ -5,8 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from densitylib.errors import UserError
-from scenarios.courses import run
+from densitylib.common.errors import UserError
 from tests.lms.classes import (
     COIN,
     collect,
@@ -17,6 +16,7 @@ from tests.lms.classes import (
     worksheet,
     zipped,
 )
+from tests.scenarios.courses import run
 
 IN_UTC = '[deadlines]\ntimezone = "UTC"'
 

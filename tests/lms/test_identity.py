@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from densitylib.errors import UserError
+from densitylib.common.errors import UserError
 from densitylib.lms.names import as_id
 from tests.lms.classes import COIN, NEXT, award, collect, fill, moodle, people, tree, worksheet
 

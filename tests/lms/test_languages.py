@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 from babel.dates import format_datetime
 
-from densitylib.errors import UserError
+from densitylib.common.errors import UserError
 from densitylib.lms.recognition import read_sheet
 from densitylib.lms.times import LANGUAGES, read_time
 from tests.lms.classes import COIN, award, collect, fill, moodle, settings, tree

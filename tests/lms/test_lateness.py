@@ -4,11 +4,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from densitylib.common.errors import UserError
 from densitylib.course.settings import LatePolicy
-from densitylib.errors import UserError
 from densitylib.gradebook.lateness import Deadline, read_deadline
-from scenarios.courses import standing_of
 from tests.lms.classes import COIN, award, collect, densitylib, fill, settings
+from tests.scenarios.courses import standing_of
 
 POLICY = '[deadlines]\ntimezone = "America/New_York"\npercent_per_day = 10\n'
 OWN = f"{POLICY}[deadlines.{COIN}]\n"

@@ -9,10 +9,8 @@ from pathlib import Path
 import nbformat
 import pytest
 
+from densitylib.common.errors import UserError
 from densitylib.course.questions import questions_of
-from densitylib.errors import UserError
-from scenarios.courses import hand_in, mark, read_csv, standing_of
-from scenarios.marking import QUESTION, notebook_of
 from tests.lms import vendors
 from tests.lms.classes import (
     COIN,
@@ -25,6 +23,8 @@ from tests.lms.classes import (
     settings,
     zipped,
 )
+from tests.scenarios.courses import hand_in, mark, read_csv, standing_of
+from tests.scenarios.marking import QUESTION, notebook_of
 
 pytestmark = pytest.mark.slow
 POLICY = f"""

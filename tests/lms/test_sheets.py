@@ -8,11 +8,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 from nbgrader.plugins import CsvExportPlugin
 
-from densitylib.errors import UserError
+from densitylib.common.errors import UserError
 from densitylib.lms.csv_file import CsvFile
 from densitylib.lms.times import read_time
-from scenarios.courses import hand_in, read_csv
 from tests.lms.classes import COIN, award, densitylib, fill
+from tests.scenarios.courses import hand_in, read_csv
 
 
 def canvas(*titles, points="10", cell="", separator=","):

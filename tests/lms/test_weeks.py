@@ -4,7 +4,6 @@ from pathlib import Path
 
 import pytest
 
-from scenarios.courses import read_csv, run, standing_of
 from tests.lms.classes import (
     COIN,
     collect,
@@ -16,6 +15,7 @@ from tests.lms.classes import (
     settings,
     zipped,
 )
+from tests.scenarios.courses import read_csv, run, standing_of
 
 pytestmark = pytest.mark.slow
 POLICY = f"""

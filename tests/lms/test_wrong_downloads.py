@@ -6,14 +6,14 @@ from pathlib import Path
 
 import pytest
 
-from densitylib.course.composing.compose import compose
+from densitylib.authoring.composing.compose import compose
+from densitylib.common.errors import UserError
 from densitylib.course.folder import Course
-from densitylib.errors import UserError
 from densitylib.gradebook.attempts import Attempts
 from densitylib.gradebook.origins import read_origins
 from densitylib.gradebook.senders import Senders
-from scenarios.courses import ROOT, hand_in, make_course, solved
 from tests.lms.classes import COIN, collect, densitylib, moodle, people, tree
+from tests.scenarios.courses import ROOT, hand_in, make_course, solved
 
 PICKS = {
     "hw1": ["coin_likelihood", "coin_log_likelihood", "coin_mle"],

@@ -4,7 +4,7 @@ from urllib.parse import urlsplit
 import pytest
 
 from densitylib.course.folder import Course
-from scenarios.marking import graded_class
+from tests.scenarios.marking import graded_class
 
 
 @pytest.fixture(scope="session")

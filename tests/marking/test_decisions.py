@@ -7,9 +7,9 @@ from playwright.sync_api import expect
 
 from densitylib.pages.marking.desk import Desk
 from densitylib.pages.marking.shares import split
-from scenarios.browser import download
-from scenarios.courses import grade, hand_in, run, solved, standing_of
-from scenarios.marking import (
+from tests.scenarios.browser import download
+from tests.scenarios.courses import grade, hand_in, run, solved, standing_of
+from tests.scenarios.marking import (
     COIN,
     QUESTION,
     give,

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from densitylib.course.folder import Course
 from densitylib.pages.comments import comment
 from densitylib.pages.markdown import markdown
-from scenarios.courses import ROOT
+from tests.scenarios.courses import ROOT
 
 
 def page(text, **options):

@@ -9,9 +9,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from nbformat import v4
 
+from densitylib.common.errors import UserError
 from densitylib.course.folder import Course
 from densitylib.course.questions import questions_of, read_scheme
-from densitylib.errors import UserError
 from densitylib.gradebook.marks import Marking
 from densitylib.pages.feedback import write_feedback
 from densitylib.pages.likeness import alike_together, near_copies
@@ -19,7 +19,7 @@ from densitylib.pages.marking.desk import Desk
 from densitylib.pages.marking.merging import merge
 from densitylib.pages.marking.shares import split
 from densitylib.pages.report import write_report
-from scenarios.courses import (
+from tests.scenarios.courses import (
     ROOT,
     build,
     cell_named,
@@ -32,7 +32,7 @@ from scenarios.courses import (
     solved,
     standing_of,
 )
-from scenarios.marking import (
+from tests.scenarios.marking import (
     COIN,
     QUESTION,
     answer_of,

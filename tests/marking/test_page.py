@@ -16,8 +16,8 @@ from nbformat import v4
 from playwright.sync_api import expect
 
 from densitylib.course.folder import Course
-from scenarios.browser import double_click, download, is_firefox
-from scenarios.courses import (
+from tests.scenarios.browser import double_click, download, is_firefox
+from tests.scenarios.courses import (
     cell_named,
     correct_source,
     grade,
@@ -27,7 +27,7 @@ from scenarios.courses import (
     run,
     standing_of,
 )
-from scenarios.marking import (
+from tests.scenarios.marking import (
     COIN,
     QUESTION,
     answer_of,

@@ -1,6 +1,6 @@
 import pytest
 
-from scenarios.term import run_terms
+from tests.scenarios.term import run_terms
 
 
 @pytest.mark.slow

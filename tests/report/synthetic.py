@@ -13,10 +13,10 @@ from PIL import Image
 from playwright.sync_api import sync_playwright
 
 from densitykit.demos.scene import small_png
-from densitylib.course.building import example_class
+from densitylib.authoring.building import example_class
 from densitylib.pages.report import write_report
-from scenarios import courses
-from scenarios.browser import OFFLINE_FLAGS
+from tests.scenarios import courses
+from tests.scenarios.browser import OFFLINE_FLAGS
 
 ASSIGNMENT = "05-kde"
 GRADED, UNREADABLE, MISSING = 291, 3, 6

@@ -9,14 +9,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from densitykit.demos import CATALOGUE
-from densitylib.course.building import example_class
-from densitylib.errors import UserError
+from densitylib.authoring.building import example_class
+from densitylib.common.errors import UserError
 from densitylib.gradebook.standings import Mark, Standing
 from densitylib.grading.results import Item, Result
 from densitylib.lecture.programme import programme
 from densitylib.pages.overview import Scores
 from densitylib.pages.report import report_page, write_report
-from scenarios.courses import (
+from tests.scenarios.courses import (
     cell_named,
     declared,
     grade,

@@ -9,29 +9,26 @@ import json
 from collections.abc import Mapping
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
 
+from densitylib.common.errors import Problems, UserError
+from densitylib.common.files import digest
+from densitylib.common.line_endings import forms, with_lf
 from densitylib.course.assignment import Lesson, checking_cell_id
+from densitylib.course.folder import Course
 from densitylib.course.markers import grade_id, points_of
-from densitylib.errors import Problems, UserError
-from densitylib.files import digest
-from densitylib.line_endings import forms, with_lf
-from densitylib.plugins.internals.configuration import setting
-from densitylib.plugins.internals.instantiating import with_asserts
-
-if TYPE_CHECKING:
-    from densitylib.course.folder import Course
+from densitylib.nbgrader_api.configuration import setting
+from densitylib.nbgrader_api.instantiating import with_asserts
 
 FORMAT = 1
 
 
-def template_places(course: "Course", folder: Path) -> list[Path]:
+def template_places(course: Course, folder: Path) -> list[Path]:
     name = setting(course.config, "InstantiateTests.autotest_filename")
     return [folder / name, course.root / name]
 
 
 def instantiate(
-    course: "Course", lesson: Lesson, files: Mapping[str, Path], may_run: bool
+    course: Course, lesson: Lesson, files: Mapping[str, Path], may_run: bool
 ) -> dict[Path, bytes]:
     """Replace any AUTOTEST lines in `lesson.notebook`, and return the file that keeps them."""
     option, cells = partial(setting, course.config), lesson.notebook.cells

@@ -10,29 +10,25 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from nbformat import NotebookNode
 
 from densitykit.checking import store
 from densitykit.checking.records import Key
+from densitylib.common.errors import Problems, UserError
+from densitylib.common.files import file_digest
+from densitylib.common.line_endings import as_recorded
 from densitylib.course import key_file
 from densitylib.course.assignment import Assignment, Lesson, notebook_bytes, read_notebook
 from densitylib.course.drafting import autotests, totals
 from densitylib.course.drafting.exercise_cells import STAMP, ExerciseFiller
 from densitylib.course.drafting.used_files import UsedFiles, used_files
+from densitylib.course.folder import Course
 from densitylib.course.investigations import investigations_of
 from densitylib.course.markers import grade_id, is_locked, role_of
-from densitylib.errors import Problems, UserError
 from densitylib.exercises.catalogue import Catalogue
-from densitylib.exercises.migration import open_catalogue
-from densitylib.files import file_digest
-from densitylib.line_endings import as_recorded
-from densitylib.plugins.internals.configuration import setting
-from densitylib.plugins.internals.releasing import objections
-
-if TYPE_CHECKING:
-    from densitylib.course.folder import Course
+from densitylib.nbgrader_api.configuration import setting
+from densitylib.nbgrader_api.releasing import objections
 
 MARKING_ADVICE = "A cell's type is set in JupyterLab, under Create Assignment in the right sidebar."
 
@@ -47,7 +43,7 @@ class Draft:
     used: UsedFiles = field(default_factory=lambda: UsedFiles([], [], []))
 
 
-def read_draft(course: "Course", name: str, with_totals: bool = True) -> Draft:
+def read_draft(course: Course, name: str, with_totals: bool = True) -> Draft:
     """Writes nothing. Raises every problem found, if one of them leaves nothing to grade by."""
     folder, files, stored = course.folder("source", name), other_files(course, name), None
     with suppress(UserError):
@@ -55,7 +51,7 @@ def read_draft(course: "Course", name: str, with_totals: bool = True) -> Draft:
         for file in files.keys() & stored.files.keys():
             files[file] = as_recorded(files[file], file_digest(stored.files[file])) or files[file]
     editable = course.config.Autograde.get("exclude_overwriting", {}).get(name, ())
-    draft = Draft(Assignment(name, (), files, tuple(editable)), open_catalogue(course.root))
+    draft = Draft(Assignment(name, (), files, tuple(editable)), Catalogue(course.root))
     lessons, fatal = [], Problems()
     for path in sorted(folder.glob("[!.]*.ipynb")):
         with fatal.noting():
@@ -78,13 +74,13 @@ def read_draft(course: "Course", name: str, with_totals: bool = True) -> Draft:
     return draft
 
 
-def files_of(course: "Course", assignment: Assignment) -> UsedFiles:
+def files_of(course: Course, assignment: Assignment) -> UsedFiles:
     """Sort the files in an assignment's source folder by who needs them."""
     named = course.settings.handouts.get(assignment.name, [])
     return used_files(assignment, other_files(course, assignment.name), named)
 
 
-def other_files(course: "Course", name: str) -> dict[str, Path]:
+def other_files(course: Course, name: str) -> dict[str, Path]:
     """The files in an assignment's folder besides its notebooks, by relative path."""
     folder = course.folder("source", name)
     ignored = [*course.coursedir.ignore, "*.ipynb"]
@@ -97,13 +93,13 @@ def other_files(course: "Course", name: str) -> dict[str, Path]:
     }
 
 
-def surrounding_notebooks(course: "Course") -> list[Path | None]:
+def surrounding_notebooks(course: Course) -> list[Path | None]:
     """The header and the footer that nbgrader's configuration names."""
     names = (setting(course.config, f"IncludeHeaderFooter.{end}") for end in ("header", "footer"))
     return [course.root / name if name else None for name in names]
 
 
-def _read_lesson(course: "Course", path: Path, draft: Draft, with_totals: bool) -> Lesson:
+def _read_lesson(course: Course, path: Path, draft: Draft, with_totals: bool) -> Lesson:
     source = read_notebook(path)
     as_stored = copy.deepcopy(source)
     around: list[list[NotebookNode]] = [
@@ -132,7 +128,7 @@ def _read_lesson(course: "Course", path: Path, draft: Draft, with_totals: bool) 
     return lesson
 
 
-def _as_last_built(course: "Course", path: Path) -> Iterator[NotebookNode]:
+def _as_last_built(course: Course, path: Path) -> Iterator[NotebookNode]:
     """A lesson's cells in its worked notebook and in its key, where it has those."""
     with suppress(UserError, FileNotFoundError):
         yield from read_notebook(course.folder("solution", path.parent.name) / path.name).cells
@@ -166,7 +162,7 @@ def _following(stored: Assignment, lesson: Lesson) -> Lesson:
     )
 
 
-def _objections(course: "Course", lesson: Lesson) -> list[str]:
+def _objections(course: Course, lesson: Lesson) -> list[str]:
     cells = lesson.for_nbgrader().cells
     found = [
         (index, f"{reason}. {MARKING_ADVICE}" if "cell" in reason else f"{reason}.")

@@ -14,13 +14,13 @@ from typing import Any
 
 from nbformat import NotebookNode
 
+from densitylib.common.errors import Problems, UserError
+from densitylib.common.files import digest
 from densitylib.course.assignment import Lesson, checking_cell_id
 from densitylib.course.markers import DEFAULT_MARKERS, grade_id, mark, points_of, role_of
-from densitylib.errors import Problems, UserError
 from densitylib.exercises import Exercise
 from densitylib.exercises.catalogue import Catalogue
 from densitylib.exercises.keys import answer_key
-from densitylib.files import digest
 
 STAMP = "densitylib"  # its key in a cell's metadata
 CHECK_LINE = re.compile(r"\s*check\((\w+)\)\s*(?:\n|$)")

@@ -58,6 +58,9 @@ class Climbs:
             has_fallen=np.zeros(s, dtype=bool),
         )
 
+    def report(self, progress: Commentary, stage: str) -> None:
+        progress.report(stage, self.mixtures.weights.shape[1], self.iterations, self.heights.max())
+
     def pick(self, which: Any) -> Self:
         return replace(self, **{f.name: getattr(self, f.name)[which] for f in fields(self)[1:]})
 
@@ -144,5 +147,5 @@ def converge(climb: Climbs, max_iter: int, tol: float, progress: Commentary) -> 
         if climb.iterations >= max_iter:
             break
         climb.advance()
-        progress.report("converging", climb)
+        climb.report(progress, "converging")
     return EMRun(climb.mixtures.pick(0), climb.history[0, 1:], bool(converged))

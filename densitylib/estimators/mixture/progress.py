@@ -2,10 +2,6 @@
 
 import sys
 from time import monotonic
-from typing import TYPE_CHECKING
-
-if TYPE_CHECKING:
-    from .em import Climbs
 
 SECONDS_BETWEEN_LINES = 1.0
 
@@ -18,14 +14,14 @@ class Commentary:
         self._began = self._last_time = monotonic()
         self._last_stage = ""
 
-    def report(self, stage: str, climbs: "Climbs") -> None:
+    def report(self, stage: str, k: int, iteration: int, log_likelihood: float) -> None:
         if not self._is_wanted:
             return
-        stage, now = f"k = {climbs.mixtures.weights.shape[1]}, {stage}", monotonic()
+        stage, now = f"k = {k}, {stage}", monotonic()
         if stage != self._last_stage or now - self._last_time >= SECONDS_BETWEEN_LINES:
             self._last_stage, self._last_time = stage, now
             print(
-                f"{now - self._began:6.1f} s  {stage}, iteration {climbs.iterations}: "
-                f"mean log-likelihood {climbs.heights.max() - self._log_volume:.6f}",
+                f"{now - self._began:6.1f} s  {stage}, iteration {iteration}: "
+                f"mean log-likelihood {log_likelihood - self._log_volume:.6f}",
                 file=sys.stderr,
             )

@@ -105,7 +105,7 @@ class Contest:
         horizon = max(TRIAL_PATIENCE, HORIZON / self._step.X.shape[1] ** 1.5)
         while names:
             climbs.advance()
-            self._progress.report(stage, climbs)
+            climbs.report(self._progress, stage)
             is_behind = climbs.heights + horizon * climbs.gains(TRIAL_PATIENCE) < self._bars(climbs)
             has_converged = climbs.have_converged(TRIAL_TOL, TRIAL_PATIENCE)
             is_over = is_behind | has_converged | (climbs.iterations >= most_iterations)

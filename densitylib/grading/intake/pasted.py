@@ -2,7 +2,7 @@
 
 import re
 
-from densitylib.files import digest
+from densitylib.common.files import digest
 
 PREFIX = "pasted-"
 KINDS = ("image/png", "image/jpeg", "image/gif", "image/webp")

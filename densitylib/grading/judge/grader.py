@@ -7,11 +7,11 @@ from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
 
+from densitylib.common.course_root import START_PAGE
+from densitylib.common.errors import UserError
+from densitylib.common.files import file_digest
 from densitylib.course.assignment import Assignment
 from densitylib.course.settings import MEGABYTE
-from densitylib.course_root import START_PAGE
-from densitylib.errors import UserError
-from densitylib.files import file_digest
 from densitylib.grading.intake.alignment import Work
 from densitylib.grading.intake.files import Submission, is_blank_form, submitted_files, take_in
 from densitylib.grading.intake.template import Template

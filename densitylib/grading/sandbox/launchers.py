@@ -18,7 +18,7 @@ from typing import IO
 
 import psutil
 
-from densitylib.errors import UserError
+from densitylib.common.errors import UserError
 from densitylib.grading.sandbox.policy import Policy
 from densityworker import USUAL_MODULES
 

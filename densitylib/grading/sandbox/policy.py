@@ -3,7 +3,7 @@
 import platform
 from dataclasses import dataclass
 
-from densitylib.errors import UserError
+from densitylib.common.errors import UserError
 
 
 @dataclass(frozen=True)

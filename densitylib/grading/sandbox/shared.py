@@ -12,9 +12,9 @@ from typing import Protocol, Self
 
 import psutil
 
+from densitylib.common.errors import UserError
 from densitylib.course.folder import Course
 from densitylib.course.settings import Limits
-from densitylib.errors import UserError
 from densitylib.grading.sandbox import usage
 from densitylib.grading.sandbox.launchers import Launcher, launcher_for
 from densitylib.grading.sandbox.policy import Policy

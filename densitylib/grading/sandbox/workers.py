@@ -16,8 +16,8 @@ from typing import Self, TypeVar
 
 import psutil
 
+from densitylib.common.errors import UserError
 from densitylib.course.settings import MEGABYTE, Limits
-from densitylib.errors import UserError
 from densitylib.grading.sandbox import usage
 from densitylib.grading.sandbox.policy import cannot_confine
 from densitylib.grading.sandbox.replies import checked

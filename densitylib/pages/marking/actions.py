@@ -7,8 +7,8 @@ from typing import Any
 
 from pydantic import BaseModel, Field
 
+from densitylib.common.errors import UserError
 from densitylib.course.questions import RubricItem
-from densitylib.errors import UserError
 from densitylib.gradebook.attempts import Attempts
 from densitylib.gradebook.formgrader import FORMGRADER
 from densitylib.gradebook.marks import Entry, Marking, Points

@@ -3,11 +3,11 @@
 from collections import defaultdict
 
 from densitykit.investigating import ID_NAME
+from densitylib.common.errors import UserError
 from densitylib.course.folder import Course
 from densitylib.course.investigations import GIVES_ID
 from densitylib.course.key_file import KEY
 from densitylib.course.questions import questions_of
-from densitylib.errors import UserError
 from densitylib.gradebook.ledger import Ledger
 from densitylib.gradebook.marked.notebook import summary
 from densitylib.gradebook.marks import Entry

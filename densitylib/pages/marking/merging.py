@@ -8,7 +8,7 @@ from pathlib import Path
 
 from pydantic import BaseModel, Field, ValidationError
 
-from densitylib.errors import Problems, UserError
+from densitylib.common.errors import Problems, UserError
 from densitylib.gradebook.ledger import Ledger, Paper
 from densitylib.gradebook.marks import Entry, Marking, Place, score_of
 from densitylib.pages.marking.shares import FORMAT, MAX_NAME

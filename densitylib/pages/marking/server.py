@@ -14,11 +14,11 @@ from pydantic import ValidationError
 from tornado import web
 from tornado.httpserver import HTTPServer
 
-from densitylib.errors import UserError
+from densitylib.common.errors import UserError
+from densitylib.common.serving import LOOPBACK, bind, door_to
 from densitylib.pages.marking.actions import ACTIONS, perform
 from densitylib.pages.marking.desk import Desk
 from densitylib.pages.marking.page import marking_page
-from densitylib.serving import LOOPBACK, bind, door_to
 
 DEFAULT_PORTS = range(8890, 8910)
 MAX_REQUEST_BYTES = 2**20

@@ -5,8 +5,8 @@ import secrets
 from collections import defaultdict
 from pathlib import Path
 
-from densitylib.errors import UserError
-from densitylib.files import write_whole
+from densitylib.common.errors import UserError
+from densitylib.common.files import write_whole
 from densitylib.pages.marking.cards import Card, Json
 from densitylib.pages.marking.desk import Desk
 from densitylib.pages.marking.page import marking_page

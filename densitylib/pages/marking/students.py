@@ -3,14 +3,14 @@
 from dataclasses import dataclass
 from datetime import UTC, datetime, tzinfo
 
-from densitylib.errors import UserError
+from densitylib.common.errors import UserError
 from densitylib.gradebook.attempts import Attempts
 from densitylib.gradebook.marks import Decision, Entry
 from densitylib.gradebook.standings import Standing, standings
+from densitylib.nbgrader_api.database import STUDENTS
 from densitylib.pages.marking.cards import Json
 from densitylib.pages.marking.desk import Desk
 from densitylib.pages.rendering import render
-from densitylib.plugins.internals.database import STUDENTS
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,1 @@
+"""All that changes a course: init, compose, build, upgrade, and migration."""

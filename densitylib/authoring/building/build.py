@@ -1,0 +1,168 @@
+"""`densitylib build`: carrying out each assignment's plan, and clearing away what is left over."""
+
+import itertools
+import shutil
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import dataclass, field
+from functools import cache
+from pathlib import Path
+
+from densitylib.authoring.building import kit, solutions
+from densitylib.authoring.building.plan import Plan, make_plan
+from densitylib.authoring.building.record import Record, relative
+from densitylib.authoring.building.saving import save_key
+from densitylib.common.errors import Problems, UserError
+from densitylib.common.files import write_whole
+from densitylib.course import key_file
+from densitylib.course.assignment import Assignment, read_notebook
+from densitylib.course.folder import Course
+from densitylib.gradebook.registration import forget, register, stranded_work
+from densitylib.grading.intake.template import Template
+from densitylib.grading.sandbox.policy import Policy
+from densitylib.grading.sandbox.shared import Sandbox, open_sandbox
+
+SET_ASIDE = "set-aside"
+
+
+@dataclass
+class Build:
+    """What a build did, or would do."""
+
+    built: list[Assignment] = field(default_factory=list)
+    changed: list[Path] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+    problems: Problems = field(default_factory=Problems)
+
+
+def build(
+    course: Course,
+    names: Sequence[str] = (),
+    force: bool = False,
+    dry_run: bool = False,
+    on_progress: Callable[[int, int], None] = lambda done, total: None,
+) -> Build:
+    """Build these assignments, or all. One that has a problem is left as it was."""
+    done, chosen = Build(), list(map(course.known, names or course.assignment_names))
+    with _sandbox_on_demand(course) as sandbox:
+        for count, name in enumerate(chosen):
+            on_progress(count, len(chosen))
+            with done.problems.noting():
+                plan = make_plan(course, name, sandbox, force)
+                (_foresee if dry_run else _carry_out)(course, plan, done)
+                done.built.append(plan.assignment)
+    if not dry_run:
+        _clear_away_gone_assignments(course, done)
+    return done
+
+
+def current_plan(course: Course, name: str) -> Plan:
+    """Plan an assignment that is about to be packed. It must be what `grade` judges by."""
+    with _sandbox_on_demand(course) as sandbox:
+        plan = make_plan(course, course.known(name), sandbox, force=False)
+    if not course.has_key(name):
+        _carry_out(course, plan, Build())
+    elif course.built(name) / key_file.KEY in plan.changes:
+        raise UserError(f"{name} has changed since it was built. Run `densitylib build {name}`.")
+    return plan
+
+
+@contextmanager
+def _sandbox_on_demand(course: Course) -> Iterator[Callable[[], Sandbox]]:
+    with ExitStack() as cleanup:
+        yield cache(lambda: cleanup.enter_context(open_sandbox(course, Policy.for_own_code())))
+
+
+def _foresee(course: Course, plan: Plan, done: Build) -> None:
+    # Git ignores the packed kit, so a fresh clone has none.
+    packed = course.folder("release", plan.assignment.name) / "densitykit"
+    done.changed += [path for path in plan.changes if packed.exists() or packed not in path.parents]
+    done.changed += _left_over(course, plan.assignment.name, plan.generated)
+
+
+def _carry_out(course: Course, plan: Plan, done: Build) -> None:
+    name = plan.assignment.name
+    with course.grading_lock():
+        if plan.record.inputs_now(course, name) != plan.inputs:
+            raise UserError(f"{name} was edited while it was being built. Build it again.")
+        with course.gradebook() as gradebook:
+            register(gradebook, plan.assignment)
+        changes, left_over = plan.changes, _left_over(course, name, plan.generated)
+        _set_aside(course, name, [*changes, *left_over], done)
+        if any(path.is_relative_to(course.built(name)) for path in changes):
+            save_key(course, plan.assignment)
+        for path, content in changes.items():
+            if not path.is_relative_to(course.built(name)):
+                write_whole(path, content)
+        for path in left_over:
+            path.unlink()
+        plan.record.write(course, name, plan.generated)
+    done.changed += [*changes, *left_over]
+    done.notes += plan.notes
+
+
+def _clear_away_gone_assignments(course: Course, done: Build) -> None:
+    """Remove what was built from a source folder that is gone, unless students have work in it."""
+    with course.gradebook() as gradebook:
+        stranded = stranded_work(course, gradebook)
+        done.notes += stranded.values()
+        for folder in course.root.glob("built/[!.]*/"):
+            if (name := folder.name) not in (*course.assignment_names, *stranded):
+                left_over = _left_over(course, name, ())
+                _set_aside(course, name, left_over, done)
+                for generated in (*_generated_folders(course, name), folder):
+                    shutil.rmtree(generated, ignore_errors=True)
+                course.checks(name).unlink(missing_ok=True)
+                forget(gradebook, name)
+                done.changed += left_over
+                done.notes.append(f"{name} is no longer in source/, so its build was removed.")
+
+
+def _generated_folders(course: Course, name: str) -> list[Path]:
+    return [course.folder(step, name) for step in ("release", "solution")]
+
+
+def _left_over(course: Course, name: str, wanted: Iterable[Path]) -> list[Path]:
+    """The files that this build would not make. In release/, such a file would reach students."""
+    found = {path for folder in _generated_folders(course, name) for path in folder.rglob("*")}
+    ignored = set(course.coursedir.ignore)
+    return sorted(
+        path
+        for path in found.difference(wanted)
+        if path.is_file() and not ignored & {path.parent.name, path.name}
+    )
+
+
+def _is_as_released(course: Course, name: str, path: Path) -> bool:
+    """Whether a notebook has just the cells that students were given at the last build."""
+    with suppress(UserError):
+        for lesson in key_file.load(course.built(name)).lessons:
+            if lesson.path.name == path.name:
+                found = [cell.source.split() for cell in read_notebook(path).cells]
+                return found == [slot.released.split() for slot in Template(lesson).slots]
+    return False
+
+
+def _set_aside(course: Course, name: str, paths: Iterable[Path], done: Build) -> None:
+    """Copy away each file in release/ or solutions/ that may hold a person's work."""
+    record, folders = Record.read(course, name), _generated_folders(course, name)
+    for path in paths:
+        if not path.exists() or not any(map(path.is_relative_to, folders)):
+            continue
+        if relative(course, path) in record.outputs:
+            is_ours = record.intact(course, [path])
+        else:
+            is_ours = (
+                kit.is_part(path.relative_to(course.root))
+                or solutions.is_unedited(path)
+                or _is_as_released(course, name, path)
+            )
+        if not is_ours:
+            folder = course.root / SET_ASIDE / name
+            folder.mkdir(parents=True, exist_ok=True)
+            copies = (folder / f"{path.stem}-{n}{path.suffix}" for n in itertools.count(1))
+            copy = shutil.copyfile(path, next(copy for copy in copies if not copy.exists()))
+            done.notes.append(
+                f"{relative(course, path)} was not as a build left it, so a copy is in "
+                f"{relative(course, copy)}. Lasting changes belong in source/."
+            )

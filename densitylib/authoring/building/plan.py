@@ -1,0 +1,119 @@
+"""Working out every file that a build of one assignment leaves, without writing any."""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from densitylib.authoring.building import example_class, kit, leaks, oversights, solutions
+from densitylib.authoring.building.record import Record, relative
+from densitylib.authoring.building.verification import verify
+from densitylib.common.course_root import SETTINGS_FILE
+from densitylib.common.errors import Problems, UserError
+from densitylib.common.line_endings import with_lf
+from densitylib.course import key_file
+from densitylib.course.assignment import Assignment, notebook_bytes
+from densitylib.course.drafting.draft import Draft, files_of, read_draft
+from densitylib.course.drafting.used_files import matching
+from densitylib.course.folder import Course
+from densitylib.gradebook.marked.notebook import marked_files
+from densitylib.grading.sandbox.shared import Sandbox
+from densitylib.nbgrader_api.releasing import release
+
+EXAMPLE_STUDENT = "example-student"
+# nbgrader refuses a plus sign, reads brackets as a wildcard, and strips spaces.
+UNUSABLE_IN_NAMES = re.compile(r"\+|\[.+\]|^\s|\s$")
+
+
+@dataclass
+class Plan:
+    assignment: Assignment
+    record: Record  # of this build, once it is written
+    inputs: str  # their digest when they were read
+    generated: dict[Path, bytes]
+    others: dict[Path, bytes] = field(default_factory=dict)  # such as refilled source notebooks
+    notes: list[str] = field(default_factory=list)
+
+    @property
+    def changes(self) -> dict[Path, bytes]:
+        wanted = self.generated | self.others
+        return {
+            path: data
+            for path, data in wanted.items()
+            if not path.exists() or with_lf(path.read_bytes()) != with_lf(data)
+        }
+
+
+def releasable_draft(course: Course, name: str) -> Draft:
+    """Read an assignment's source, and refuse it with every problem that reading can show."""
+    if found := UNUSABLE_IN_NAMES.search(name):
+        character = "a space at either end" if found[0].isspace() else repr(found[0][0])
+        raise UserError(
+            f"nbgrader cannot take {character} in an assignment's name. Rename source/{name}."
+        )
+    draft = read_draft(course, name)
+    problems = Problems(leaks.stray_solutions(course, draft.assignment, draft.used))
+    problems += [
+        f"{SETTINGS_FILE}: handouts.{name} names {pattern!r}, but source/{name} has no such file."
+        for pattern in course.settings.handouts.get(name, [])
+        if not matching(pattern, draft.used.handed_out)
+    ]
+    problems += [*draft.problems, *oversights.problems(draft)]
+    problems.raise_any()
+    return draft
+
+
+def make_plan(course: Course, name: str, sandbox: Callable[[], Sandbox], force: bool) -> Plan:
+    """Plan a build. Unless `force`, nothing is run that the last one ran with the same inputs."""
+    record, release_folder = Record.read(course, name), course.folder("release", name)
+    recorded = [course.root / path for path in record.outputs]
+    released = [path for path in recorded if path.is_relative_to(release_folder)]
+    is_current = record.inputs == record.inputs_now(course, name)
+    if force or not (is_current and record.intact(course, set(recorded) - set(released))):
+        plan = _plan_afresh(course, name, sandbox)
+    else:
+        kept = recorded if record.intact(course, released) else set(recorded) - set(released)
+        files = {path: (record.as_written(course, path) or path).read_bytes() for path in kept}
+        plan = Plan(course.assignment(name), record, record.inputs, files)
+    if not any(path.is_relative_to(release_folder) for path in plan.generated):
+        handed_out = release(course.coursedir, name, plan.assignment)
+        plan.generated |= {release_folder / file: data for file, data in handed_out.items()}
+    plan.notes += files_of(course, plan.assignment).notes(name)
+    return plan
+
+
+def _plan_afresh(course: Course, name: str, sandbox: Callable[[], Sandbox]) -> Plan:
+    draft = releasable_draft(course, name)
+    assignment, built = draft.assignment, course.built(name)
+    modules = sorted(relative(course, path) for path in draft.catalogue.modules.loaded)
+    record = Record(list(assignment.keys), modules)
+    files = {built / key_file.KEY: key_file.dumps(assignment)}
+    plan = Plan(
+        assignment, record, record.inputs_now(course, name), files, draft.files, draft.notes
+    )
+    for file, path in assignment.files.items():
+        for folder in (built / "files", course.folder("solution", name)):
+            files[folder / file] = path.read_bytes()
+    if assignment.uses_kit:
+        files[course.checks(name)] = kit.checks(assignment)
+    problems = Problems()
+    with problems.noting():
+        verify(assignment, sandbox())
+    if assignment.uses_kit:
+        from densitylib.lecture.programme import programme  # which is slow to import
+
+        demos = programme(course.root, problems, only=name)
+        plan.notes += oversights.remarks(draft, set(demos))
+    for lesson in assignment.lessons:
+        with problems.noting():
+            worked = solutions.worked(course, assignment, lesson)
+            files[course.folder("solution", name) / lesson.path.name] = notebook_bytes(worked)
+    if problems:  # a file that is left out may be the cause
+        problems += draft.used.notes(name)
+    problems.raise_any()
+    example = course.folder("autograded", name, EXAMPLE_STUDENT)
+    if example.exists() and EXAMPLE_STUDENT not in course.students(name):
+        graded = example_class.grade(assignment, example_class.PARTLY_RIGHT, sandbox())
+        marked = marked_files(graded, course.limits.output_kb)
+        plan.others |= {example / file: data for file, data in marked.items()}
+    return plan

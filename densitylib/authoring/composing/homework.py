@@ -1,0 +1,169 @@
+"""Laying out a pick from the bank as one notebook."""
+
+import ast
+import copy
+import re
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+
+from nbformat import NotebookNode, v4
+
+from densitylib.authoring.composing.bank import CITATION, BankItem, BankTopic, DemoCall
+from densitylib.authoring.composing.cells import id_cells
+from densitylib.authoring.composing.entries import Wording
+from densitylib.common.files import digest
+from densitylib.course.markers import Markers, points_of, role_of
+from densitylib.course.questions import rescaled
+from densitylib.exercises.points import apportion
+
+METADATA = {
+    "densitylib": {"composed": True},
+    "kernelspec": {"display_name": "Python 3 (ipykernel)", "language": "python", "name": "python3"},
+    "language_info": {"name": "python"},
+}
+# A build fills in the time and the totals.
+TOTALS = "**Time.** Allow about an hour. There is one exercise (0 points)."
+RULES = (
+    "Run the cells in order. An exercise is a function: fill in its body, and run the `check` "
+    "under it as often as you like. A function may call your earlier ones. Its arguments are "
+    "NumPy arrays or numbers, perhaps integers, and it must leave them unchanged. Logarithms are "
+    "natural."
+)
+WRITTEN_RULES = (
+    "To answer a written question, double-click its answer cell, and keep the bold label. Maths "
+    "goes between dollar signs."
+)
+ALWAYS_IMPORTED = "import matplotlib.pyplot as plt\nimport numpy as np"
+KIT_NAMES = ("check", "check_numbers", "demos", "progress", "use_style")
+
+
+@dataclass
+class Homework:
+    name: str
+    title: str
+    points: Mapping[BankItem, float]  # in the order of the notebook
+    demos: list[DemoCall]
+    markers: Markers
+    opening: str = ""
+    closing: str = ""
+
+    def notebook(self) -> NotebookNode:
+        kinds = {item.kind for item in self.points}
+        body = list(self._body())
+        body += [v4.new_markdown_cell(self.closing)] if self.closing else []
+        if "exercise" in kinds:
+            ending = "## Where you stand\n\nThis cell runs every exercise's check again."
+            ending += " Look over your other answers yourself." * (len(kinds) > 1)
+            body += [v4.new_markdown_cell(ending), v4.new_code_cell(f'progress("{self.name}")')]
+        rules = [RULES] * ("exercise" in kinds) + [WRITTEN_RULES] * (kinds != {"exercise"})
+        top = "\n\n".join(filter(None, [f"# {self.title}", self.opening, TOTALS, " ".join(rules)]))
+        cells = [v4.new_markdown_cell(top), v4.new_code_cell(self._set_up(body)), *body]
+        for number, cell in enumerate(cells):
+            cell.id = digest(f"{self.name} {number}")[:8]
+        return v4.new_notebook(cells=cells, metadata=METADATA)
+
+    def _body(self) -> Iterator[NotebookNode]:
+        counts: Counter[str] = Counter()
+        labels: dict[tuple[BankTopic, str], str] = {}  # the homework's, by the lesson's
+        introduced: set[BankTopic] = set()
+        present: set[str] = set()
+        topic = None
+        for item, points in self.points.items():
+            if item.kind != "investigation" and item.topic is not topic:
+                yield _topic_cell(item.topic, item.topic in introduced)
+                introduced.add(item.topic)
+            topic = None if item.kind == "investigation" else item.topic
+            cells = self._scaled(item, points)
+            counts[item.kind] += 1
+            labels[item.topic, item.label] = f"{item.kind.title()} {counts[item.kind]}"
+            _retitle(cells[0], labels[item.topic, item.label], item)
+            if item.kind == "investigation":
+                counts["question"] += 1
+                cells[-2].source = re.sub(
+                    r"[\d.]+", str(counts["question"]), cells[-2].source, count=1
+                )
+                cells[1:1] = id_cells() if counts[item.kind] == 1 else []
+            if item.kind != "exercise":
+                self._relabel(cells[-1], counts["question"])
+            for cell in cells:
+                for cited in set(CITATION.findall(cell.source)):
+                    cell.source = re.sub(
+                        rf"{re.escape(cited)}\b",
+                        labels.get((item.topic, cited), cited),
+                        cell.source,
+                    )
+            yield from cells
+            yield from _prose(item.topic.entries.items.get(item.name, Wording()).after)
+            present.add(item.name)
+            for demo in self.demos:
+                if item.name in demo.exercises and present.issuperset(demo.exercises):
+                    yield from _demo_cells(demo, item.topic)
+
+    def _scaled(self, item: BankItem, points: float) -> list[NotebookNode]:
+        cells = copy.deepcopy(item.cells)
+        graded = [cell for cell in cells if points_of(cell) is not None]
+        before = [points_of(cell) or 0 for cell in graded]
+        for cell, old, new in zip(graded, before, apportion(before, points), strict=True):
+            cell.metadata.nbgrader.points = int(new) if new.is_integer() else new
+            if role_of(cell) == "answer":
+                cell.source = rescaled(cell.source, new / old)
+        return cells
+
+    def _relabel(self, answer: NotebookNode, number: int) -> None:
+        region = self.markers.solution_region.search(answer.source)
+        answer.source = f"**Answer {number}**\n\n{answer.source[region.start() if region else 0 :]}"
+
+    def _set_up(self, body: list[NotebookNode]) -> str:
+        """The first code cell: those of the lessons' imports that this homework has a use for."""
+        used = set(re.findall(r"\w+", "\n".join(c.source for c in body if c.cell_type == "code")))
+        used |= {name for cell in body for name in re.findall(r"`(\w+)[`(]", cell.source)}
+        lines = ALWAYS_IMPORTED.splitlines()
+        kit = {name for name in KIT_NAMES if name in used} | {"use_style"}
+        for topic in dict.fromkeys(item.topic for item in self.points):
+            for statement in _imports(topic.given_code):
+                statement.names = [
+                    alias
+                    for alias in statement.names
+                    if (alias.asname or alias.name.partition(".")[0]) in {*used, "*"}
+                ]
+                if statement.names and getattr(statement, "module", "") != "densitykit":
+                    lines.append(ast.unparse(statement))
+        ordered = sorted(set(lines), key=lambda line: (line.startswith("from"), line))
+        own = f"from densitykit import {', '.join(sorted(kit))}"
+        return "\n".join([*ordered, "", own, "", "use_style()"])
+
+
+def _imports(sources: list[str]) -> Iterator[ast.Import | ast.ImportFrom]:
+    for source in sources:
+        with suppress(SyntaxError):
+            code = re.sub(r"^[%!].*", "", source, flags=re.M)
+            yield from (
+                s for s in ast.parse(code).body if isinstance(s, ast.Import | ast.ImportFrom)
+            )
+
+
+def _topic_cell(topic: BankTopic, is_resumed: bool) -> NotebookNode:
+    text = ", continued" if is_resumed else f"\n\n{topic.entries.setting}"
+    return v4.new_markdown_cell(f"## {topic.title}{text}".strip())
+
+
+def _retitle(statement: NotebookNode, label: str, item: BankItem) -> None:
+    level = "##" if item.kind == "investigation" else "###"
+    worth = " (0 points)" * (item.kind == "question")
+    text = statement.source.partition("\n")[2]
+    statement.source = f"{level} {label}: {item.title}{worth}\n{text}"
+
+
+def _demo_cells(demo: DemoCall, topic: BankTopic) -> Iterator[NotebookNode]:
+    wording = topic.entries.items.get(demo.name, Wording())
+    functions = " and ".join(f"`{name}`" for name in demo.exercises)
+    plain = f"**Predict.** This demo runs your {functions}. Answer its question, then try it."
+    yield from _prose(wording.lead or plain)
+    yield v4.new_code_cell(demo.source)
+    yield from _prose(wording.after)
+
+
+def _prose(text: str) -> list[NotebookNode]:
+    return [v4.new_markdown_cell(text)] if text else []
