@@ -6,9 +6,9 @@ This package is handed out, so it holds no solution and imports nothing from `de
 import importlib
 from typing import Any
 
-from densitykit.checking.notebook import CheckFailed, check, once_solved, progress
 from densitykit.datasets import load
 from densitykit.investigating import check_numbers
+from densitykit.notebook import CheckFailed, check, once_solved, progress
 
 __all__ = [
     "CheckFailed",

@@ -8,8 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from densitykit.checking.notebook import CheckFailed
 from densitykit.checking.trial import as_array
+from densitykit.notebook import CheckFailed
 
 ID_NAME = "student_id"
 LONGEST_ID = 100

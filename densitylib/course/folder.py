@@ -8,7 +8,7 @@ from nbgrader.api import Gradebook
 from nbgrader.coursedir import CourseDirectory
 from traitlets.config import PyFileConfigLoader
 
-from densitylib.common.course_root import CONFIG_FILE, SETTINGS_FILE, find_root
+from densitylib.common.course_root import CONFIG_FILE, SETTINGS_FILE, find_root, reference_folder
 from densitylib.common.errors import UserError
 from densitylib.course import key_file
 from densitylib.course.assignment import Assignment
@@ -22,6 +22,7 @@ class Course:
     def __init__(self, coursedir: CourseDirectory) -> None:
         self.coursedir, self.config = coursedir, coursedir.config
         self.root = Path(coursedir.root)
+        self.reference = reference_folder(self.root)
         self.loaded: dict[str, Assignment] = {}  # from built/
 
     @classmethod

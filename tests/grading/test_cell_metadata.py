@@ -11,6 +11,7 @@ from densitylib.grading.judge.grader import Grader
 from tests.scenarios.accidents import drop_ids, strip_metadata
 from tests.scenarios.agreement.stock import AUTOTESTS, KERNEL, OWN_MARKERS
 from tests.scenarios.courses import (
+    assignment_of,
     build,
     cell_named,
     correct_source,
@@ -56,12 +57,12 @@ def write(root, **notebooks):
 def result(tmp_path, sandbox):
     def graded_with(answers, change=lambda notebook: None, cells=None):
         course = write(tmp_path, own=cells or questions())
-        notebook = untouched(course.assignment("ps").lessons[0])
+        notebook = untouched(assignment_of(course, "ps").lessons[0])
         for name, source in answers.items():
             cell_named(notebook, name).source = source
         change(notebook)
         folder = hand_in(course, "ps", "a", notebook).parent
-        return Grader(course.assignment("ps"), sandbox).grade(folder).result
+        return Grader(assignment_of(course, "ps"), sandbox).grade(folder).result
 
     return graded_with
 
@@ -116,7 +117,7 @@ def test_a_notebook_finds_the_files_that_an_earlier_one_wrote(tmp_path, sandbox)
     saves = [graded(CODE, "open('n.txt', 'w').write('3')", "q", solution=True), graded(CODE, "assert open('n.txt')", "t", 1)]  # fmt: skip
     reads = [graded(CODE, "n = int(open('n.txt').read())", "q2", solution=True), graded(CODE, "assert n == 3", "t2", 1)]  # fmt: skip
     course = write(tmp_path, first=saves, second=reads)
-    assignment = course.assignment("ps")
+    assignment = assignment_of(course, "ps")
     assert Grader(assignment, sandbox).grade(course.folder("source", "ps")).result.points == 2
 
 
@@ -124,7 +125,7 @@ def test_old_metadata_is_refused_with_the_command_that_mends_it(tmp_path):
     cells = questions()
     cells[0].metadata.nbgrader.schema_version = 1
     with pytest.raises(UserError, match="nbgrader update"):
-        write(tmp_path, own=cells).assignment("ps")
+        assignment_of(write(tmp_path, own=cells), "ps")
 
 
 @pytest.mark.slow
@@ -149,12 +150,12 @@ def test_autotests_are_made_once_so_that_work_meets_the_released_ones(tmp_path):
     draws = graded(CODE, "import random\nx = random.random()", "q", solution=True)
     write(tmp_path, own=[draws, graded(CODE, "### AUTOTEST x", "t", 1)])
     with pytest.raises(UserError, match=r"need autotests\.yml"):
-        Course.open(tmp_path).assignment("ps")
+        assignment_of(Course.open(tmp_path), "ps")
     (tmp_path / "autotests.yml").write_text(AUTOTESTS)
     course = Course.open(tmp_path)
-    made = [course.assignment("ps").lessons[0].notebook.cells[1].source]
+    made = [assignment_of(course, "ps").lessons[0].notebook.cells[1].source]
     correct_source(course, "ps", lambda notebook: notebook.cells.append(TEXT("More prose.")))
-    made.append(course.assignment("ps").lessons[0].notebook.cells[1].source)
+    made.append(assignment_of(course, "ps").lessons[0].notebook.cells[1].source)
     assert made[0] == made[1] and 'assert repr(x) == "0.' in made[0]
 
 

@@ -111,7 +111,7 @@ def test_an_endless_loop_is_stopped(monkeypatch):
         while True:
             pass
 
-    monkeypatch.setattr("densitykit.checking.notebook.CPU_SECONDS", 0.05)
+    monkeypatch.setattr("densitykit.notebook.CPU_SECONDS", 0.05)
     assert "still running after" in str(failure("coin_mle", loops))
 
 

@@ -2,6 +2,7 @@ import shutil
 
 import pytest
 
+from densitylib.authoring.migration import migrate
 from densitylib.course.folder import Course
 from tests.lms.classes import COIN, NEXT
 from tests.scenarios.courses import make_course
@@ -12,8 +13,7 @@ def empty_course(tmp_path_factory):
     """Starting a gradebook takes a second, so it is done once."""
     course = make_course(tmp_path_factory.mktemp("empty"), COIN)
     shutil.copytree(course.root / "source" / COIN, course.root / "source" / NEXT)
-    course.gradebook().close()
-    return course
+    return migrate(course, [NEXT])
 
 
 @pytest.fixture

@@ -41,6 +41,11 @@ def make_course(root, *assignments):
     return migrate(Course.open(root))
 
 
+def assignment_of(course, name):
+    """As a command opens it, so one that was never built is given a key."""
+    return (course if course.has_key(name) else migrate(course, [name])).assignment(name)
+
+
 def build(course, *names, **options):
     done = building.build(course, names, **options)
     done.problems.raise_any()
@@ -70,13 +75,13 @@ def graded(new_cell, source, grade_id, points=None, solution=False, task=False):
 
 def solved(course, assignment, **instead):
     """A right notebook, but for the cells given by their grade_id."""
-    return example_class.solved(course.assignment(assignment).lessons[0], instead)
+    return example_class.solved(assignment_of(course, assignment).lessons[0], instead)
 
 
 def hand_in(course, assignment, student, notebook, name=None):
     """`notebook` may also be the file's bytes."""
     folder = course.folder("submitted", assignment, student)
-    path = folder / (name or course.assignment(assignment).lessons[0].path.name)
+    path = folder / (name or assignment_of(course, assignment).lessons[0].path.name)
     path.parent.mkdir(parents=True, exist_ok=True)
     path.write_bytes(notebook if isinstance(notebook, bytes) else json.dumps(notebook).encode())
     return path
@@ -105,7 +110,7 @@ def correct_source(course, assignment, change):
 def grade(course, assignment, **options):
     return grade_class(
         course,
-        migrate(course, [assignment]).assignment(assignment),
+        assignment_of(course, assignment),
         Policy.for_own_code(),
         **options,
     )
@@ -118,7 +123,7 @@ def standing_of(course, assignment):
 
 def mark(course, assignment, student, cell, points, comment=None):
     """As Formgrader does."""
-    notebook = course.assignment(assignment).lessons[0].name
+    notebook = assignment_of(course, assignment).lessons[0].name
     with course.gradebook() as gradebook:
         grade = gradebook.find_grade(cell, notebook, assignment, student)
         grade.manual_score, grade.needs_manual_grade = points, False

@@ -112,7 +112,7 @@ class Term(RuleBasedStateMachine):
         self.uploads = {student: [] for student in STUDENTS}
         self.work, self.scores = {}, {}
         self.gradebook = self.course.gradebook()  # opening it takes as long as a step
-        self.gradebook.add_student(ABSENT, lms_user_id="14")
+        self.gradebook.add_student(ABSENT, last_name="d", lms_user_id="14")
         self.build(SCHEMES[0])
         self.collect({s: (CODE[n % 2], ANSWERS[n % 2]) for n, s in enumerate(STUDENTS)})
         self.grade()

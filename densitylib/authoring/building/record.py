@@ -12,7 +12,7 @@ from pathlib import Path
 
 from densitylib import __version__
 from densitylib.authoring.building import kit
-from densitylib.common.course_root import START_PAGE
+from densitylib.common.course_root import REFERENCE, START_PAGE
 from densitylib.common.files import digest, files_under, write_whole
 from densitylib.common.line_endings import as_recorded, with_lf
 from densitylib.course.drafting import autotests
@@ -54,10 +54,11 @@ class Record:
         source, root = course.folder("source", name), course.root
         ignored = set(course.coursedir.ignore)
         paths = [p for p in source.rglob("*") if ignored.isdisjoint(p.relative_to(source).parts)]
-        paths += [root / module for module in self.modules]
+        folders = module_folders(root)
+        paths += [folders[top] / rest for top, rest in (m.split("/", 1) for m in self.modules)]
         paths += Catalogue(root).files_naming(self.exercises)
         # A declaration may read data that lies beside it.
-        for folder in module_folders(root).values():
+        for folder in folders.values():
             paths += [path for path in files_under(folder).values() if path.suffix != ".py"]
         paths += [root / START_PAGE, *autotests.template_places(course, source)]
         paths += filter(None, surrounding_notebooks(course))
@@ -78,4 +79,7 @@ class Record:
 
 
 def relative(course: Course, path: Path) -> str:
+    """A file's name in a record, which is the same wherever the course keeps its solutions."""
+    if path.is_relative_to(course.reference):
+        return (REFERENCE / path.relative_to(course.reference)).as_posix()
     return Path(os.path.relpath(path, course.root)).as_posix()
