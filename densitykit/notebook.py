@@ -11,9 +11,9 @@ from pathlib import Path
 from typing import Any
 
 from densitykit.checking import curves, store, trial
+from densitykit.checking.comparison import Stage
 from densitykit.checking.deadline import OutOfTime, after_computing, briefly_interrupted, within
 from densitykit.checking.diagnosis import GENERAL_HINTS, Diagnosis, diagnose
-from densitykit.checking.ladder import Rung
 from densitykit.checking.records import Key, Outcome
 
 WIDTH = 92
@@ -63,12 +63,12 @@ def _failure(
     outcomes: list[Outcome],
     found: Diagnosis,
 ) -> CheckFailed:
-    if found.rung == Rung.WRITTEN:
+    if found.stage == Stage.WRITTEN:
         return CheckFailed(f"○ {found.observation}")
     # The search takes a moment to import, which a check that passes should not wait for.
-    from densitykit.slips import apart, program, search, wording
+    from densitykit.slips import forking, program, search, wording
 
-    is_its_own = found.mistake in GENERAL_HINTS and found.rung != Rung.INPUT_UNCHANGED
+    is_its_own = found.mistake in GENERAL_HINTS and found.stage != Stage.INPUT_UNCHANGED
     used = {} if is_its_own else program.functions_used(function)
     for earlier in keys:
         name = earlier.contract.name
@@ -87,7 +87,7 @@ def _failure(
         display_png(picture, curves.ALT_TEXT)
     slip = None
     if found.invites_search(outcomes):
-        slip = apart.in_a_copy(lambda: search.find_slip(function, key, outcomes))
+        slip = forking.in_child_process(lambda: search.find_slip(function, key, outcomes))
     parts = [f"✗ {found.observation}", *wording.paragraphs(found.hint, slip)]
     line = slip.places[0].line if slip and slip.places else None
     return CheckFailed("\n\n".join(parts), found.mistake, line)
@@ -96,7 +96,7 @@ def _failure(
 def _gives_wrong_answers(function: Callable[..., Any], key: Key) -> bool:
     with redirect_stdout(io.StringIO()):
         diagnosis = diagnose(key, _try(function, key))
-    return diagnosis is not None and diagnosis.rung != Rung.ALLOWED
+    return diagnosis is not None and diagnosis.stage != Stage.ALLOWED
 
 
 def progress(assignment: str = "") -> None:
@@ -149,7 +149,7 @@ def _standing(function: Any, key: Key) -> tuple[str, str]:
         diagnosis = diagnose(key, _try(function, key))
     if diagnosis is None:
         return "✓", "passes"
-    if diagnosis.rung == Rung.WRITTEN:
+    if diagnosis.stage == Stage.WRITTEN:
         return "○", "not written yet"
     return "✗", f"fails: check({key.contract.name}) says why"
 

@@ -15,8 +15,8 @@ from functools import partial
 
 from densityworker import USUAL_MODULES
 from densityworker.channel import Channel
-from densityworker.rehearsal import rehearse
 from densityworker.shell import Shell
+from densityworker.warm_up import warm_up
 from densityworker.worker import Workshop, preload
 
 DYING_SECONDS = 0.5
@@ -26,7 +26,7 @@ def serve(control_descriptor: int) -> None:
     control = socket.socket(fileno=control_descriptor)
     gc.disable()  # importing makes little garbage, and looking for it takes a fifth of the time
     preload(USUAL_MODULES)
-    rehearse(shell := Shell.prepared())
+    warm_up(shell := Shell.prepared())
     try:
         setup = Channel(open(0, "rb", closefd=False), open(1, "wb", closefd=False)).receive()  # noqa: SIM115
     except EOFError:  # the grader stopped before it had any work

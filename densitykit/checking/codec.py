@@ -7,21 +7,20 @@ from typing import Any
 
 import numpy as np
 
-from densitykit.checking.records import (
-    Call,
-    Contract,
-    Key,
-    KnownMistake,
-    Outcome,
-    Place,
-    Sketch,
-    Slip,
-)
+from densitykit.checking import records
 
+# Each record by the name that stored files give it. These names, and the fields', never change.
 RECORDS = {
-    kind.__name__: kind
-    for kind in (Call, Contract, Key, KnownMistake, Outcome, Place, Sketch, Slip)
+    "Call": records.Call,
+    "Contract": records.Contract,
+    "Key": records.Key,
+    "KnownMistake": records.KnownMistake,
+    "Outcome": records.Outcome,
+    "Place": records.Place,
+    "Sketch": records.DistributionSummary,
+    "Slip": records.Slip,
 }
+STORED_NAMES = {kind: name for name, kind in RECORDS.items()}
 NUMERIC_KINDS = "biuf"
 
 
@@ -40,13 +39,13 @@ def flatten(value: Any) -> Any:
         return {"$array": f"{value.dtype.str} {shape} {base64.b64encode(value.tobytes()).decode()}"}
     if isinstance(value, np.generic) and value.dtype.kind in NUMERIC_KINDS:
         return value.item()
-    if type(value) in RECORDS.values():
+    if type(value) in STORED_NAMES:
         fields = {
             field.name: content
             for field in dataclasses.fields(value)
             if (content := getattr(value, field.name)) is not field.default
         }
-        return {"$record": type(value).__name__, **fields}
+        return {"$record": STORED_NAMES[type(value)], **fields}
     raise TypeError(f"a {type(value).__name__} is not a number or an array of numbers")
 
 

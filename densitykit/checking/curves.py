@@ -3,7 +3,7 @@
 import io
 from collections.abc import Sequence
 
-from densitykit.checking.ladder import Rung, first_fault
+from densitykit.checking.comparison import Stage, first_fault
 from densitykit.checking.patterns import curve_axis
 from densitykit.checking.records import Key, Outcome
 
@@ -17,7 +17,7 @@ def comparison_png(key: Key, outcomes: Sequence[Outcome], case: int) -> bytes | 
     if (
         not isinstance(expected, Outcome)
         or not fault
-        or fault.rung not in (Rung.FINITE, Rung.VALUE)
+        or fault.stage not in (Stage.FINITE, Stage.VALUE)
     ):
         return None
     x = curve_axis(key.calls[case], expected.parts[0], key.contract)

@@ -8,12 +8,12 @@ from typing import Any
 import numpy as np
 
 from densitykit.checking import distribution, patterns
-from densitykit.checking.ladder import Fault, Rung, Shape, close, first_fault, shapes
-from densitykit.checking.recognition import recognise
-from densitykit.checking.records import Call, Contract, Expected, Key, Outcome, Sketch
+from densitykit.checking.comparison import Fault, Shape, Stage, close, first_fault, shapes
+from densitykit.checking.known_mistakes import recognise
+from densitykit.checking.records import Call, Contract, DistributionSummary, Expected, Key, Outcome
 
 CLEARLY_WRONG = 0.02
-BROKEN_RULES = (Rung.WRITTEN, Rung.ALLOWED, Rung.USES_RNG)
+BROKEN_RULES = (Stage.WRITTEN, Stage.ALLOWED, Stage.USES_RNG)
 
 # Mistakes that can be made in any exercise, and that the ladder sees without comparing numbers.
 GENERAL_HINTS = {
@@ -30,7 +30,7 @@ GENERAL_HINTS = {
 
 @dataclass(frozen=True)
 class Diagnosis:
-    rung: Rung
+    stage: Stage
     case: int  # which of the key's cases is described
     observation: str
     hint: str = ""
@@ -39,7 +39,7 @@ class Diagnosis:
     def invites_search(self, outcomes: Sequence[Outcome]) -> bool:
         """Whether it is worth looking for a slip: no mistake is named, and the code ends."""
         is_endless = any(outcome.problem == "stopped" for outcome in outcomes)
-        return not (self.mistake or is_endless or self.rung == Rung.WRITTEN)
+        return not (self.mistake or is_endless or self.stage == Stage.WRITTEN)
 
 
 def diagnose(key: Key, outcomes: Sequence[Outcome], find_pattern: bool = True) -> Diagnosis | None:
@@ -54,17 +54,17 @@ def diagnose(key: Key, outcomes: Sequence[Outcome], find_pattern: bool = True) -
 
     def priority(found: tuple[Fault, int]) -> tuple[bool, ...]:
         """A broken rule comes first. A near miss looks like rounding, so it comes last."""
-        rung, roughly = found[0].rung, dataclasses.replace(key.contract, rtol=CLEARLY_WRONG)
+        stage, roughly = found[0].stage, dataclasses.replace(key.contract, rtol=CLEARLY_WRONG)
         is_near = not first_fault(outcomes[found[1]], key.expected[found[1]], roughly)
-        return rung not in BROKEN_RULES, rung == Rung.INPUT_UNCHANGED, is_near
+        return stage not in BROKEN_RULES, stage == Stage.INPUT_UNCHANGED, is_near
 
     fault, index = min(faults, key=priority)  # the cases come simplest first
     outcome = outcomes[index]
     observation = _observe(fault, key.calls[index], outcome, key.expected[index], key.contract)
-    found = Diagnosis(fault.rung, index, observation)
+    found = Diagnosis(fault.stage, index, observation)
     if general := general_mistake(fault, outcome):
         return dataclasses.replace(found, hint=GENERAL_HINTS[general], mistake=general)
-    if fault.rung == Rung.WRITTEN:
+    if fault.stage == Stage.WRITTEN:
         return found
     if known := recognise(key, outcomes):
         return dataclasses.replace(found, hint=known.hint, mistake=known.name)
@@ -73,7 +73,7 @@ def diagnose(key: Key, outcomes: Sequence[Outcome], find_pattern: bool = True) -
 
 
 def general_mistake(fault: Fault, outcome: Outcome) -> str | None:
-    if fault.rung in (Rung.USES_RNG, Rung.INPUT_UNCHANGED):
+    if fault.stage in (Stage.USES_RNG, Stage.INPUT_UNCHANGED):
         return outcome.side_effect
     return outcome.problem if outcome.problem in GENERAL_HINTS else None
 
@@ -84,19 +84,19 @@ def _observe(
     name = contract.name
     if outcome.problem:
         return _describe_problem(call, outcome, contract)
-    if fault.rung == Rung.INPUT_UNCHANGED:
+    if fault.stage == Stage.INPUT_UNCHANGED:
         return f"{name} gives the right answer, but it changes its argument `{outcome.culprit}`."
-    if fault.rung == Rung.USES_RNG:
+    if fault.stage == Stage.USES_RNG:
         if outcome.side_effect == "ignores_rng":
             return f"{name} gives different draws from two generators with the same seed."
         return f"{name} gives the same draws from two generators with different seeds."
     start = f"{_show_call(name, call)}\n"
     label = f"{contract.returns[fault.part]} = " if contract.returns else ""
-    if fault.rung <= Rung.SHAPE:
+    if fault.stage <= Stage.SHAPE:
         got, right = (_show_shape(side[fault.part]) for side in shapes(outcome, expected))
         return f"{start}returned {label}{got}, but it should be {right}."
-    if isinstance(expected, Sketch):
-        if fault.rung == Rung.FINITE:
+    if isinstance(expected, DistributionSummary):
+        if fault.stage == Stage.FINITE:
             return f"{start}returned draws that are NaN or infinite."
         often = f" over {call.repeats:,} calls" if call.repeats > 1 else ""
         contrast = distribution.contrast(outcome, expected, contract.returns)

@@ -16,7 +16,7 @@ from itertools import combinations
 import numpy as np
 
 from densitykit.checking import Array
-from densitykit.checking.records import Outcome, Sketch
+from densitykit.checking.records import DistributionSummary, Outcome
 
 LIMIT = 30
 MAX_COLUMNS = 6
@@ -24,7 +24,7 @@ LEVELS = [0.002, 0.01, 0.03, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.97, 
 ROUNDING = 1e-7
 
 
-def sketch(pilot: Outcome, sample: Outcome, jointly: bool = False) -> Sketch:
+def summarise(pilot: Outcome, sample: Outcome, jointly: bool = False) -> DistributionSummary:
     """Outline a distribution from two samples of it.
 
     The pilot places the cuts, so that they are independent of the sample measured at them.
@@ -42,7 +42,9 @@ def sketch(pilot: Outcome, sample: Outcome, jointly: bool = False) -> Sketch:
     draws = _rows(sample, jointly)
     shares = _shares(draws, directions, cuts)
     means, spreads = draws.mean(axis=0), draws.std(axis=0)
-    return Sketch(shapes(pilot), directions, cuts, shares, len(draws), means, spreads, jointly)
+    return DistributionSummary(
+        shapes(pilot), directions, cuts, shares, len(draws), means, spreads, jointly
+    )
 
 
 def shapes(outcome: Outcome) -> tuple[tuple[int, ...], ...]:
@@ -50,7 +52,7 @@ def shapes(outcome: Outcome) -> tuple[tuple[int, ...], ...]:
     return tuple(part.shape[1:] for part in outcome.parts)
 
 
-def fits(outcome: Outcome, expected: Sketch) -> bool:
+def fits(outcome: Outcome, expected: DistributionSummary) -> bool:
     """Whether draws of the right shape could have come from the sketched distribution."""
     rows = _rows(outcome, expected.jointly)
     shares = _shares(rows, expected.directions, expected.cuts)
@@ -60,7 +62,7 @@ def fits(outcome: Outcome, expected: Sketch) -> bool:
     return bool(ratio.max() <= LIMIT)
 
 
-def contrast(outcome: Outcome, expected: Sketch, names: Sequence[str]) -> str:
+def contrast(outcome: Outcome, expected: DistributionSummary, names: Sequence[str]) -> str:
     """The column whose mean or spread is furthest out, in words."""
     rows = _rows(outcome, expected.jointly)
     means, spreads = rows.mean(axis=0), rows.std(axis=0)

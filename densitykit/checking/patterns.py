@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from densitykit.checking import Array
-from densitykit.checking.ladder import close, first_fault
+from densitykit.checking.comparison import close, first_fault
 from densitykit.checking.records import Call, Contract, Key, Outcome
 
 RELATIONS: dict[str, Callable[[Array], Array]] = {

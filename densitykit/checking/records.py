@@ -51,7 +51,7 @@ class Outcome:
 
 
 @dataclass(frozen=True)
-class Sketch:
+class DistributionSummary:
     """A distribution in outline: the share of draws below each cut, along several directions."""
 
     shapes: tuple[tuple[int, ...], ...]
@@ -64,7 +64,7 @@ class Sketch:
     jointly: bool = False
 
 
-Expected = Outcome | Sketch
+Expected = Outcome | DistributionSummary
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from densitykit.checking import Array
-from densitykit.checking.ladder import Shape, fits_shape
+from densitykit.checking.comparison import Shape, fits_shape
 from densitykit.checking.trial import as_array, student_frame
 from densitykit.demos.supervision import Supervisor
 

@@ -6,23 +6,23 @@ from collections.abc import Iterator
 import numpy as np
 
 from densitykit.checking.records import Slip
-from densitykit.slips.bench import Bench
+from densitykit.slips.runner import Runner
 from densitykit.slips.scope import LOOPS, is_unused
 from densitykit.slips.tree import UNSEEN, Site, Span, between, span_of
 
 MAX_REMARKS = 2
 
 
-def observe(bench: Bench, sites: list[Site]) -> Slip | None:
+def observe(runner: Runner, sites: list[Site]) -> Slip | None:
     """Mark a place only where the code is at fault whatever the task. Else make remarks."""
-    for site, span, kind in _sure_faults(bench, sites):
-        return Slip((bench.program.place(site.definition, *span),), (kind,), "sure")
-    remarks = tuple(dict.fromkeys(_remarks(bench, sites)))[:MAX_REMARKS]
+    for site, span, kind in _sure_faults(runner, sites):
+        return Slip((runner.program.place(site.definition, *span),), (kind,), "sure")
+    remarks = tuple(dict.fromkeys(_remarks(runner, sites)))[:MAX_REMARKS]
     return Slip(remarks=remarks) if remarks else None
 
 
-def _sure_faults(bench: Bench, sites: list[Site]) -> Iterator[tuple[Site, Span, str]]:
-    error = bench.probe.outcome.culprit
+def _sure_faults(runner: Runner, sites: list[Site]) -> Iterator[tuple[Site, Span, str]]:
+    error = runner.probe.outcome.culprit
     for site in sites:
         node = site.node
         if isinstance(node, ast.BinOp) and isinstance(node.op, ast.BitXor):
@@ -51,8 +51,8 @@ def _always_returns(block: list[ast.stmt]) -> ast.Return | None:
     return None
 
 
-def _remarks(bench: Bench, sites: list[Site]) -> Iterator[str]:
-    program = bench.program
+def _remarks(runner: Runner, sites: list[Site]) -> Iterator[str]:
+    program = runner.program
     main = next(s for s in sites if getattr(s.node, "name", "") == program.name and not s.parent)
     used = {node.id for node in ast.walk(main.node) if isinstance(node, ast.Name)}
     arguments = [argument.arg for argument in main.node.args.args]
@@ -80,7 +80,7 @@ def _remarks(bench: Bench, sites: list[Site]) -> Iterator[str]:
                 np.shape(site.child(side).value) for side in (site.node.left, site.node.right)
             ]
             n = len(site.value) if site.value.ndim == 2 else 0
-            if n > 1 and set(shapes) == {(n, 1), (n,)} and bench.probe.fault.rung.name == "SHAPE":  # type: ignore[union-attr]
+            if n > 1 and set(shapes) == {(n, 1), (n,)} and runner.probe.fault.stage.name == "SHAPE":  # type: ignore[union-attr]
                 yield (
                     f"`{ast.unparse(site.node)}` joins an array of shape (n, 1) with one of shape "
                     "(n,), and broadcasting makes a whole (n, n) table of them."

@@ -9,15 +9,15 @@ from typing import Any
 
 import numpy as np
 
+from densitykit.checking.comparison import Stage, close, first_fault
 from densitykit.checking.deadline import OutOfTime, after_computing, within
-from densitykit.checking.ladder import Rung, close, first_fault
 from densitykit.checking.records import Key, Outcome, Slip
 from densitykit.slips import call_edits, formula_edits, statement_edits
-from densitykit.slips.bench import SECONDS, STEPS, Bench
 from densitykit.slips.formula_edits import LIKELY
 from densitykit.slips.guards import without_side_effects
 from densitykit.slips.observations import observe
 from densitykit.slips.program import OutOfReach, gather
+from densitykit.slips.runner import SECONDS, STEPS, Runner
 from densitykit.slips.tree import Edit, Site, rewrite, survey
 
 RIVALRY = 0.11  # an edit that costs this little more than the best is as good an explanation
@@ -37,21 +37,21 @@ def find_slip(function: Callable[..., Any], key: Key, outcomes: Sequence[Outcome
 
 def locate(function: Callable[..., Any], key: Key, outcomes: Sequence[Outcome]) -> Slip | None:
     """`find_slip` with no guard against what an edit may do."""
-    bench = Bench(gather(function, key.contract.builds_on), key)
-    cases = bench.measure()
+    runner = Runner(gather(function, key.contract.builds_on), key)
+    cases = runner.measure()
     faults = [first_fault(o, e, key.contract) for o, e in zip(outcomes, key.expected, strict=True)]
     # Apart from its notebook it must fail in just the same way, or nothing found would be true.
     if not any(faults) or [case.fault for case in cases] != faults:
         return None
-    sites = survey(bench)
-    mends = Search(bench, sites).run()
-    return (mends and _as_slip(bench, mends)) or observe(bench, sites)
+    sites = survey(runner)
+    mends = Search(runner, sites).run()
+    return (mends and _as_slip(runner, mends)) or observe(runner, sites)
 
 
 class Search:
-    def __init__(self, bench: Bench, sites: list[Site]) -> None:
-        self.bench, self.sites = bench, sites
-        tools = sorted(bench.program.tools.keys() | bench.program.fixed.keys())
+    def __init__(self, runner: Runner, sites: list[Site]) -> None:
+        self.runner, self.sites = runner, sites
+        tools = sorted(runner.program.tools.keys() | runner.program.fixed.keys())
         self.edits = _ranked(
             sites,
             formula_edits.edits,
@@ -80,7 +80,7 @@ class Search:
         for edit in edits:
             if (
                 self.mends and edit.cost > _cost(self.mends[0]) + RIVALRY
-            ) or self.bench.spent > until:
+            ) or self.runner.spent > until:
                 return
             with edit.applied():
                 passed, outcome = self._test()
@@ -91,16 +91,16 @@ class Search:
 
     def _fit_numbers(self) -> None:
         """Solve for each number in the code, as a wrong one may be any number at all."""
-        probe = self.bench.probe
-        if probe.fault.rung != Rung.VALUE or not isinstance(probe.expected, Outcome):  # type: ignore[union-attr]
+        probe = self.runner.probe
+        if probe.fault.stage != Stage.VALUE or not isinstance(probe.expected, Outcome):  # type: ignore[union-attr]
             return
         part = probe.fault.part  # type: ignore[union-attr]
         right = probe.expected.parts[part].ravel().astype(float)
-        entry = int(np.argmin(close(probe.outcome.parts[part], right, self.bench.contract)))
+        entry = int(np.argmin(close(probe.outcome.parts[part], right, self.runner.contract)))
 
         def gap(site: Site, number: float) -> float:
             with rewrite(0, "", site, repr(number)).applied():
-                outcome = self.bench.attempt(self.bench.compiled(), probe)
+                outcome = self.runner.attempt(self.runner.compiled(), probe)
             return float(outcome.parts[part].flat[entry] - right[entry])
 
         for site in self.sites:
@@ -122,7 +122,7 @@ class Search:
         """Look for a second slip, once an edit has put a first one right."""
         if self.mends:
             return
-        unedited = self._progress(self.bench.probe.outcome)
+        unedited = self._progress(self.runner.probe.outcome)
         leads = [(p, edit) for edit, got in self.failed if (p := self._progress(got)) > unedited]
         ranked = sorted(leads, key=lambda lead: ([-score for score in lead[0]], lead[1].cost))
         for _, lead in ranked[:LEADS]:
@@ -149,25 +149,25 @@ class Search:
 
     def _test(self) -> tuple[bool, Outcome | None]:
         """Whether the tree as it stands passes every case, and what it gives on the probe."""
-        bench, on_probe = self.bench, None
-        function = bench.compiled()
-        for case in bench.cases:
-            outcome = bench.attempt(function, case)
-            on_probe = outcome if case is bench.probe else on_probe
-            if first_fault(outcome, case.expected, bench.contract):
+        runner, on_probe = self.runner, None
+        function = runner.compiled()
+        for case in runner.cases:
+            outcome = runner.attempt(function, case)
+            on_probe = outcome if case is runner.probe else on_probe
+            if first_fault(outcome, case.expected, runner.contract):
                 return False, on_probe
         return True, on_probe
 
     def _progress(self, outcome: Outcome) -> tuple[float, ...]:
         """How near an outcome on the probe is to being right. The larger, the nearer."""
-        expected, contract = self.bench.probe.expected, self.bench.contract
+        expected, contract = self.runner.probe.expected, self.runner.contract
         fault = first_fault(outcome, expected, contract)
-        rung = min(fault.rung, Rung.VALUE) if fault else Rung.INPUT_UNCHANGED
-        if rung < Rung.FINITE or not isinstance(expected, Outcome):
-            return rung, 0, 0
+        stage = min(fault.stage, Stage.VALUE) if fault else Stage.INPUT_UNCHANGED
+        if stage < Stage.FINITE or not isinstance(expected, Outcome):
+            return stage, 0, 0
         pairs = list(zip(outcome.parts, expected.parts, strict=True))
         right_parts = sum(bool(close(got, right, contract).all()) for got, right in pairs)
-        return rung, right_parts, sum(_is_affine(got, right) for got, right in pairs)
+        return stage, right_parts, sum(_is_affine(got, right) for got, right in pairs)
 
 
 def _ranked(sites: list[Site], *sources: Callable[[Site], Iterable[Edit]]) -> list[Edit]:
@@ -197,10 +197,10 @@ def _cost(mend: Mend) -> float:
     return sum(edit.cost for edit in mend)
 
 
-def _as_slip(bench: Bench, mends: list[Mend]) -> Slip | None:
+def _as_slip(runner: Runner, mends: list[Mend]) -> Slip | None:
     def places(mend: Mend) -> tuple[Any, ...]:
         edits = [each for edit in mend for each in (edit, *edit.more)]
-        return tuple(dict.fromkeys(bench.program.place(e.site.definition, *e.span) for e in edits))
+        return tuple(dict.fromkeys(runner.program.place(e.site.definition, *e.span) for e in edits))
 
     def rank(mend: Mend) -> tuple[Any, ...]:
         return (

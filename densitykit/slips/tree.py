@@ -10,8 +10,8 @@ from typing import Any
 
 import numpy as np
 
-from densitykit.slips.bench import Bench
 from densitykit.slips.program import NUMPY, Position
+from densitykit.slips.runner import Runner
 
 Span = tuple[Position, Position]
 Change = Callable[[], Any]  # gives a holder's new content, from the tree as it then stands
@@ -154,13 +154,13 @@ def ndim_of(value: Any) -> int:
     return int(getattr(value, "ndim", 0))
 
 
-def survey(bench: Bench) -> list[Site]:
+def survey(runner: Runner) -> list[Site]:
     """Every site of the program, with the value that it gives on the probe."""
     sites: list[Site] = []
-    for index, statement in enumerate(bench.module.body):
-        sites += _site(statement, Holder(bench.module.body, index), None, statement).below()
+    for index, statement in enumerate(runner.module.body):
+        sites += _site(statement, Holder(runner.module.body, index), None, statement).below()
     twins: dict[int, Any] = {}
-    watched = copy.deepcopy(bench.module, twins)
+    watched = copy.deepcopy(runner.module, twins)
     numbers = {twins[id(site.node)]: n for n, site in enumerate(sites) if _can_be_watched(site)}
 
     class Watch(ast.NodeTransformer):
@@ -173,10 +173,10 @@ def survey(bench: Bench) -> list[Site]:
         return value
 
     for site in sites:  # a definition's value is what its arguments are
-        if not site.parent and getattr(site.node, "name", "") == bench.program.name:
+        if not site.parent and getattr(site.node, "name", "") == runner.program.name:
             names = [argument.arg for argument in site.node.args.args]
-            site.value = dict(zip(names, bench.probe.call.arguments.values(), strict=False))
-    bench.attempt(bench.compiled(Watch().visit(watched), _see=see), bench.probe)
+            site.value = dict(zip(names, runner.probe.call.arguments.values(), strict=False))
+    runner.attempt(runner.compiled(Watch().visit(watched), _see=see), runner.probe)
     return sites
 
 

@@ -8,7 +8,7 @@ from functools import cached_property
 import numpy as np
 
 from densitykit.checking import distribution, trial
-from densitykit.checking.ladder import first_fault
+from densitykit.checking.comparison import first_fault
 from densitykit.checking.records import Call, Contract, Expected, Key, KnownMistake, Outcome
 from densitylib.common.errors import Problems, UserError
 from densitylib.exercises.declaration import Exercise, Function, Mistake
@@ -173,4 +173,4 @@ def _expect(function: Function, call: Call, contract: Contract) -> Expected:
     if pilot.problem or not all(np.isfinite(part).all() for part in pilot.parts):
         return pilot
     larger = Call(call.arguments, call.seed + 2 * SEED_SHIFT, call.repeats * REFERENCE_OVERSAMPLING)
-    return distribution.sketch(pilot, trial.run(function, larger, unwatched), call.jointly)
+    return distribution.summarise(pilot, trial.run(function, larger, unwatched), call.jointly)

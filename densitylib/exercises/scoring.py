@@ -6,9 +6,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from densitykit.checking import trial
+from densitykit.checking.comparison import Fault, Stage, first_fault
 from densitykit.checking.diagnosis import GENERAL_HINTS, diagnose, general_mistake
-from densitykit.checking.ladder import Fault, Rung, first_fault
-from densitykit.checking.recognition import recognise
+from densitykit.checking.known_mistakes import recognise
 from densitykit.checking.records import Expected, Key, Outcome, Slip
 from densitylib.exercises.declaration import Function
 from densitylib.exercises.keys import AnswerKey, KeyedGroup
@@ -16,15 +16,15 @@ from densitylib.exercises.keys import AnswerKey, KeyedGroup
 FAILS_CHECK = "lost because the function fails one of the visible cases"
 # On a hidden case only the kind of failure is told: a message or a value could carry the input.
 HIDDEN_REASONS = {
-    Rung.WRITTEN: "not written",
-    Rung.ALLOWED: "calls a function that is ruled out",
-    Rung.RETURNS: "no answer",
-    Rung.TYPE: "wrong type",
-    Rung.SHAPE: "wrong shape",
-    Rung.FINITE: "NaN or infinity",
-    Rung.USES_RNG: "does not draw from rng",
-    Rung.VALUE: "wrong value",
-    Rung.INPUT_UNCHANGED: "changes its input",
+    Stage.WRITTEN: "not written",
+    Stage.ALLOWED: "calls a function that is ruled out",
+    Stage.RETURNS: "no answer",
+    Stage.TYPE: "wrong type",
+    Stage.SHAPE: "wrong shape",
+    Stage.FINITE: "NaN or infinity",
+    Stage.USES_RNG: "does not draw from rng",
+    Stage.VALUE: "wrong value",
+    Stage.INPUT_UNCHANGED: "changes its input",
 }
 
 
@@ -65,7 +65,7 @@ def score(key: AnswerKey, outcomes: Sequence[Outcome]) -> Score:
 
 def tally(key: AnswerKey, outcomes: Sequence[Outcome], faults: Sequence[Fault | None]) -> Score:
     """Which groups pass, given each outcome's fault."""
-    ruled_out = any(fault and fault.rung == Rung.ALLOWED for fault in faults)
+    ruled_out = any(fault and fault.stage == Stage.ALLOWED for fault in faults)
     groups = []
     for group in key.groups:
         found = [
@@ -74,7 +74,9 @@ def tally(key: AnswerKey, outcomes: Sequence[Outcome], faults: Sequence[Fault | 
         ]
         reasons = [_reason(fault, outcome) for fault, outcome in found if fault]
         if ruled_out:
-            groups.append(GroupScore(group.name, group.points, False, HIDDEN_REASONS[Rung.ALLOWED]))
+            groups.append(
+                GroupScore(group.name, group.points, False, HIDDEN_REASONS[Stage.ALLOWED])
+            )
         elif reasons:
             groups.append(GroupScore(group.name, group.points, False, reasons[0], group.hint))
         else:
@@ -127,7 +129,7 @@ def _explain(
     result = dataclasses.replace(result, observation=diagnosis.observation if diagnosis else "")
     fault, outcome = min(
         ((fault, outcome) for fault, outcome in zip(faults, outcomes, strict=True) if fault),
-        key=lambda found: found[0].rung,
+        key=lambda found: found[0].stage,
     )
     if general := general_mistake(fault, outcome):
         return dataclasses.replace(result, hint=GENERAL_HINTS[general], mistake=general)
@@ -141,4 +143,4 @@ def _reason(fault: Fault, outcome: Outcome) -> str:
         return outcome.message
     if outcome.problem == "raised":
         return f"raises {error_kind(outcome.culprit)}"
-    return HIDDEN_REASONS[fault.rung]
+    return HIDDEN_REASONS[fault.stage]

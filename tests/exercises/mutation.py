@@ -13,7 +13,7 @@ from collections import Counter
 import numpy as np
 
 from densitykit.checking import trial
-from densitykit.checking.ladder import first_fault
+from densitykit.checking.comparison import first_fault
 from tests.exercises.stock import KEYS, declaration
 
 OPERATORS = {
@@ -129,7 +129,7 @@ def fates(key):
         if fault and not any(_fails(key, mutant, index) for index in range(key.visible_count)):
             yield change, "unforeseen"
         elif fault:
-            yield change, "crashed" if fault.rung.name == "RETURNS" else "caught"
+            yield change, "crashed" if fault.stage.name == "RETURNS" else "caught"
         else:
             yield change, "survived" if _changes_behaviour(key, mutant) else "equivalent"
 

@@ -1,4 +1,4 @@
-"""What `check()` says, rung by rung."""
+"""What `check()` says, at each stage of the comparison."""
 
 import numpy as np
 import pytest
@@ -8,7 +8,7 @@ from scipy import stats
 
 from densitykit import CheckFailed, check, load, once_solved, progress
 from densitykit.checking import codec, curves, store, trial
-from densitykit.checking.distribution import fits, sketch
+from densitykit.checking.distribution import fits, summarise
 from densitykit.checking.patterns import describe
 from densitykit.checking.records import Outcome
 from densitylib.reference import coin, gaussian, kde, probability
@@ -49,7 +49,7 @@ def test_a_right_answer_is_told_so(capsys):
         (lambda flips: 1 - flips.mean(), "Hint:", "counts_tails"),
     ],
 )
-def test_the_first_rung_that_fails_is_reported(function, words, mistake):
+def test_the_first_stage_that_fails_is_reported(function, words, mistake):
     error = failure("coin_mle", function)
     assert isinstance(error, AssertionError)
     assert words in str(error)
@@ -166,7 +166,7 @@ def test_right_draws_always_fit_and_slightly_wrong_ones_never_do():
     def sample(size, scale=1.0):
         return Outcome((rng.normal(0, scale, (1, size)),))
 
-    expected = sketch(sample(5000), sample(20_000))
+    expected = summarise(sample(5000), sample(20_000))
     assert all(fits(sample(5000), expected) for _ in range(1000))
     assert not any(fits(sample(5000, scale=1.25), expected) for _ in range(100))
 

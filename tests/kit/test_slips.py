@@ -7,7 +7,7 @@ import signal
 import numpy as np
 import pytest
 
-from densitykit.slips import bench
+from densitykit.slips import runner
 from tests.scenarios.wrong_answers import checked, marked_texts, notebook_with, wrong_answers
 
 COIN, GAUSSIAN, KDE = "02-coin-mle", "03-gaussian-mle", "05-kde"
@@ -17,9 +17,9 @@ COUNTS = "    h, t = flips.sum(), len(flips) - flips.sum()\n"
 @pytest.fixture(autouse=True)
 def no_hurry(monkeypatch):
     """Only the count of steps ends a search, whatever the speed of the processor."""
-    monkeypatch.setattr(bench, "SECONDS", 60)
+    monkeypatch.setattr(runner, "SECONDS", 60)
     monkeypatch.setattr("densitykit.slips.search.SECONDS", 60)
-    monkeypatch.setattr("densitykit.slips.apart.PATIENCE", 120)
+    monkeypatch.setattr("densitykit.slips.forking.PATIENCE", 120)
 
 
 def failure(assignment, function, *cells):
@@ -116,7 +116,7 @@ def test_a_missing_axis_is_not_taken_for_a_known_mean():
     ],
 )
 def test_where_no_edit_passes_something_true_is_said(monkeypatch, body, words):
-    monkeypatch.setattr(bench, "STEPS", 50_000)
+    monkeypatch.setattr(runner, "STEPS", 50_000)
     cell = f"FLIPS = np.ones(3)\ndef coin_likelihood(theta, flips):\n    {body}"
     assert words in str(failure(COIN, "coin_likelihood", cell))
 

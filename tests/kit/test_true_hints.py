@@ -8,8 +8,8 @@ import numpy as np
 import pytest
 
 from densitykit.checking import trial
+from densitykit.checking.comparison import first_fault
 from densitykit.checking.diagnosis import diagnose
-from densitykit.checking.ladder import first_fault
 from densitykit.checking.records import Outcome
 from tests.exercises.mutation import mutants
 from tests.exercises.stock import KEYS, declaration

@@ -11,7 +11,7 @@ from sklearn.naive_bayes import GaussianNB
 
 from densitykit import load
 from densitykit.checking import trial
-from densitykit.checking.ladder import first_fault
+from densitykit.checking.comparison import first_fault
 from densitylib.lecture.programme import programme
 from densitylib.reference.mixtures import (
     component_means,

@@ -10,7 +10,7 @@ import dataclasses
 from collections.abc import Collection
 from dataclasses import dataclass
 
-from densitykit.checking.recognition import recognise
+from densitykit.checking.known_mistakes import recognise
 from densitykit.checking.records import Outcome
 from densitylib.exercises.scoring import Score, no_points, score, without_quotations
 from densitylib.grading.judge import causes

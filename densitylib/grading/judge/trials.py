@@ -5,8 +5,8 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
 
+from densitykit.checking.comparison import Fault, Stage, first_fault
 from densitykit.checking.diagnosis import diagnose
-from densitykit.checking.ladder import Fault, Rung, first_fault
 from densitykit.checking.records import Call, Contract, Outcome, Slip
 from densitylib.exercises.keys import AnswerKey
 from densitylib.exercises.scoring import Score, tally
@@ -112,11 +112,11 @@ class Trial:
     @property
     def merit(self) -> tuple[object, ...]:
         """Ranks trials by points, and then by how well they show the student's own mistake."""
-        rung = min((fault.rung for fault in self.faults if fault), default=len(Rung))
+        stage = min((fault.stage for fault in self.faults if fault), default=len(Stage))
         is_helped = bool(self.helped_with) and not self.refused
         is_whole = not (self.hurried and self.has("stopped"))
         forgiving = self.run.script.forgiving
-        return self.score.points, is_whole, is_helped, not self.lacks, rung, forgiving
+        return self.score.points, is_whole, is_helped, not self.lacks, stage, forgiving
 
     def _call(self, start: int, stop: int) -> None:
         worker, limits = self.run.reach(), self.run.limits

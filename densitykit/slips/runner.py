@@ -11,9 +11,9 @@ from typing import Any
 import numpy as np
 
 from densitykit.checking import trial
+from densitykit.checking.comparison import Fault, first_fault
 from densitykit.checking.deadline import OutOfTime
-from densitykit.checking.ladder import Fault, first_fault
-from densitykit.checking.records import Call, Expected, Key, Outcome, Sketch
+from densitykit.checking.records import Call, DistributionSummary, Expected, Key, Outcome
 from densitykit.slips import guards
 from densitykit.slips.program import FILENAME, Program
 
@@ -39,7 +39,7 @@ class Case:
     steps: float
 
 
-class Bench:
+class Runner:
     """Holds the cases in the order that rejects a wrong edit soonest: the `probe` comes first."""
 
     def __init__(self, program: Program, key: Key) -> None:
@@ -124,7 +124,7 @@ class Bench:
 
 def _with_few_draws(call: Call, expected: Expected) -> tuple[Call, Expected] | None:
     """A sampler's case with fewer draws, which rejects most edits in a fraction of the time."""
-    if not isinstance(expected, Sketch) or not expected.shapes[0]:
+    if not isinstance(expected, DistributionSummary) or not expected.shapes[0]:
         return None
     count = expected.shapes[0][0]
     sizes = [

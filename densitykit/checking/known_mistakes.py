@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from densitykit.checking.ladder import first_fault
+from densitykit.checking.comparison import first_fault
 from densitykit.checking.records import Contract, Expected, Key, KnownMistake, Outcome
 
 

@@ -6,12 +6,12 @@ from enum import IntEnum
 import numpy as np
 
 from densitykit.checking import Array, distribution
-from densitykit.checking.records import Contract, Expected, Outcome, Sketch
+from densitykit.checking.records import Contract, DistributionSummary, Expected, Outcome
 
 Shape = tuple[int, ...]
 
 
-class Rung(IntEnum):
+class Stage(IntEnum):
     WRITTEN = 0
     ALLOWED = 1
     RETURNS = 2
@@ -25,38 +25,38 @@ class Rung(IntEnum):
 
 @dataclass(frozen=True)
 class Fault:
-    rung: Rung
+    stage: Stage
     part: int = 0
 
 
-PROBLEM_RUNGS = {
-    "unwritten": Rung.WRITTEN,
-    "forbidden": Rung.ALLOWED,
-    "raised": Rung.RETURNS,
-    "stopped": Rung.RETURNS,
-    "none": Rung.RETURNS,
-    "printed": Rung.RETURNS,
-    "type": Rung.TYPE,
-    "parts": Rung.TYPE,
+PROBLEM_STAGES = {
+    "unwritten": Stage.WRITTEN,
+    "forbidden": Stage.ALLOWED,
+    "raised": Stage.RETURNS,
+    "stopped": Stage.RETURNS,
+    "none": Stage.RETURNS,
+    "printed": Stage.RETURNS,
+    "type": Stage.TYPE,
+    "parts": Stage.TYPE,
 }
 
 
 def first_fault(outcome: Outcome, expected: Expected, contract: Contract) -> Fault | None:
-    """The lowest rung that the outcome fails, or None if it is right."""
+    """The lowest stage that the outcome fails, or None if it is right."""
     if outcome.problem:
-        return Fault(PROBLEM_RUNGS[outcome.problem])
+        return Fault(PROBLEM_STAGES[outcome.problem])
     got, wanted = shapes(outcome, expected)
     if len(got) != len(wanted):
-        return Fault(Rung.TYPE)
+        return Fault(Stage.TYPE)
     for part, (shape, right_shape) in enumerate(zip(got, wanted, strict=True)):
         if not fits_shape(shape, right_shape, contract.strict):
-            return Fault(Rung.SHAPE, part)
-    if isinstance(expected, Sketch):
+            return Fault(Stage.SHAPE, part)
+    if isinstance(expected, DistributionSummary):
         fault = _sample_fault(outcome, expected)
     else:
         fault = _value_fault(outcome, expected, contract)
     if fault is None and outcome.side_effect:
-        return Fault(Rung.INPUT_UNCHANGED)
+        return Fault(Stage.INPUT_UNCHANGED)
     return fault
 
 
@@ -69,7 +69,7 @@ def fits_shape(got: Shape, wanted: Shape, strict: bool = True) -> bool:
 
 def shapes(outcome: Outcome, expected: Expected) -> tuple[tuple[Shape, ...], tuple[Shape, ...]]:
     """The shapes returned, and the right ones."""
-    if isinstance(expected, Sketch):
+    if isinstance(expected, DistributionSummary):
         return distribution.shapes(outcome), expected.shapes
     return tuple(p.shape for p in outcome.parts), tuple(p.shape for p in expected.parts)
 
@@ -92,14 +92,14 @@ def _value_fault(outcome: Outcome, expected: Outcome, contract: Contract) -> Fau
         wrong = ~close(got, wanted, contract)
         if wrong.any():
             finite = np.isfinite(got.ravel()[wrong]).all()
-            faults.append(Fault(Rung.VALUE if finite else Rung.FINITE, part))
-    return min(faults, key=lambda fault: fault.rung, default=None)
+            faults.append(Fault(Stage.VALUE if finite else Stage.FINITE, part))
+    return min(faults, key=lambda fault: fault.stage, default=None)
 
 
-def _sample_fault(outcome: Outcome, expected: Sketch) -> Fault | None:
+def _sample_fault(outcome: Outcome, expected: DistributionSummary) -> Fault | None:
     for part, got in enumerate(outcome.parts):
         if not np.isfinite(got).all():
-            return Fault(Rung.FINITE, part)
+            return Fault(Stage.FINITE, part)
     if outcome.side_effect in ("ignores_rng", "reseeds_rng"):
-        return Fault(Rung.USES_RNG)
-    return None if distribution.fits(outcome, expected) else Fault(Rung.VALUE)
+        return Fault(Stage.USES_RNG)
+    return None if distribution.fits(outcome, expected) else Fault(Stage.VALUE)

@@ -13,7 +13,7 @@ from densitykit.checking.records import Slip
 PATIENCE = 8  # seconds on the clock; the search ends itself before, unless it is stuck
 
 
-def in_a_copy(search: Callable[[], Slip | None]) -> Slip | None:
+def in_child_process(search: Callable[[], Slip | None]) -> Slip | None:
     """What `search` finds, or None if it crashes. Without `fork`, it runs in this process."""
     try:
         reading, writing = os.pipe()

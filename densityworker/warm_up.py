@@ -12,7 +12,7 @@ from densitykit.slips.search import locate
 from densityworker.shell import Shell
 
 
-def rehearse(shell: Shell) -> None:
+def warm_up(shell: Shell) -> None:
     import matplotlib.pyplot as plt
 
     values = np.linspace(0, 1, 9)
@@ -24,7 +24,7 @@ def rehearse(shell: Shell) -> None:
     shell.find_line_magic("time")
     asyncio.new_event_loop().close()
     call = Call({"values": values, "rng": None}, seed=0, repeats=20)
-    trial.run(lambda x, rng: np.percentile(rng.choice(x, 4), [50]), call, Contract("rehearsal"))
+    trial.run(lambda x, rng: np.percentile(rng.choice(x, 4), [50]), call, Contract("warm_up"))
     _search_for_a_slip(values)
 
 
