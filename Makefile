@@ -1,8 +1,9 @@
 PYTHON ?= python3
 BIN := .venv/bin
+BIOME := npx --yes @biomejs/biome@2.6.12
 READY := .venv/.installed
 
-.PHONY: run test quick-test test-floors lint
+.PHONY: run test quick-test test-floors lint format
 
 run: $(READY)
 	$(BIN)/densitylib quickstart
@@ -26,6 +27,12 @@ lint: $(READY)
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-cache
+	$(BIOME) ci --config-path .ci --error-on-warnings densitylib densitykit
+
+format: $(READY)
+	$(BIN)/ruff check --quiet --fix-only .
+	$(BIN)/ruff format --quiet .
+	$(BIOME) check --config-path .ci --write densitylib densitykit
 
 $(READY): pyproject.toml
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or later is needed: try make PYTHON=python3.12")'

@@ -116,7 +116,7 @@ def attempts(
         time = each.handed_in and each.handed_in.replace(tzinfo=UTC).astimezone(zone)
         facts = [each.source, f"{time:%Y-%m-%d %H:%M %Z}" if time else ""]
         facts += ["flagged late"] if each.is_late else []
-        files = ", ".join(each.files[:4]) + ", ..." * (len(each.files) > 4)
+        files = ", ".join(each.files[:4]) + (", ..." if each.files[4:] else "")
         heading = f"Attempt {each.number} (counts)" if each.counts else f"Attempt {each.number}"
         print(f"{heading}: {', '.join(filter(None, facts))}")
         print(f"  {files or 'No files'} in {shown(each.folder)}")

@@ -76,9 +76,8 @@ class Deadline:
         self, due: datetime | None, handed_in: datetime | None, days: int, verb: str
     ) -> Lateness:
         share = min(days * self.policy.percent_per_day, self.policy.max_percent) / 100
-        return Lateness(
-            due, handed_in, share, f"It {verb} {days} day{'s' * (days > 1)} late." * (days > 0)
-        )
+        sentence = f"It {verb} {days} {'day' if days == 1 else 'days'} late." if days else ""
+        return Lateness(due, handed_in, share, sentence)
 
     def _on_the_clock(self, moment: datetime) -> datetime:
         return _local(moment, self.zone or UTC)

@@ -26,9 +26,7 @@ from densitylib.grading.sandbox.shared import open_sandbox
 
 SCRIPTS = Path(__file__).parent / "scripts"
 # Only the command line, lecture mode and the HTML pages use these.
-NOT_FOR_GRADING = {"jupyterlab", "latex2mathml", "rich", "typer", "voila"}
-# nbgrader brings this in. It reads the lesson, so its version can change a grade.
-ALSO_PINNED = ("nbformat",)
+NOT_FOR_GRADING = {"jupyterlab", "rich", "typer", "voila"}
 # The packages' copies of the stock course, which decide no grade.
 STOCK_PARTS = ("stock_course/", "reference/", "authoring/first_release.zip", "checks/")
 
@@ -59,7 +57,7 @@ def requirements(extra: Iterable[str]) -> list[str]:
         if canonicalize_name(requirement.name) not in NOT_FOR_GRADING
         and (not requirement.marker or requirement.marker.evaluate({"sys_platform": "linux"}))
     ]
-    return sorted({_pinned(r) for r in (*needed, *map(Requirement, (*ALSO_PINNED, *extra)))})
+    return sorted({_pinned(r) for r in (*needed, *map(Requirement, extra))})
 
 
 def _pinned(requirement: Requirement) -> str:

@@ -112,5 +112,5 @@ def as_comment(standing: Standing, longest: int) -> str:
     )
     for head, why in details:
         why = " ".join(why.split())
-        parts += [head, why if len(why) < room else why[: max(room - 4, 0)] + "..." * (room > 4)]
+        parts += [head, why if len(why) < room else f"{why[: room - 4]}..." if room > 4 else ""]
     return " ".join(filter(None, parts))[:longest]

@@ -206,14 +206,14 @@ def test_an_item_in_other_words_is_never_ticked_by_a_guess(course, desk):
     assert "1 will wait for a person" in rewrite(course, "Explains why any", "Says why any")
     card, question = card_of(desk, "student0000")
     assert (mark_of(course).points, mark_of(course).awaits_person) == (3, True)
-    assert card["marking"]["chosen"] == ("1",)
+    assert card["marking"]["chosen"] == ["1"]
     assert [tick["earned"] for tick in card["earlier"]["ticks"]] == [True, True, False]
 
     assert "1 will stand again" in rewrite(course, "Says why any", "Explains why any")
     assert mark_of(course) == before
 
     rewrite(course, "Explains why any", "Says why any")
-    assert ask(desk, "stand", question=question["id"]) == {"marks": 1}
+    assert ask(desk, "stand", question=question["id"]) == 1
     give(desk, "student0000", comment="Good.")
     assert (mark_of(course).points, mark_of(course).rubric) == (3, before.rubric)
     assert "Explains why any" in feedback(course).text and not mark_of(course).awaits_person

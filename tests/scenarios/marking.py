@@ -82,12 +82,12 @@ def graded_class(root, size, questions=(QUESTION,)):
 
 def ask(desk, action, **request):
     """As the marking page does, without a server."""
-    return perform(desk, action, json.dumps(request).encode())
+    return json.loads(perform(desk, action, json.dumps(request).encode()))
 
 
 def card_of(desk, student, cell=QUESTION):
     """A student's card, as the marking page has it, and its question."""
-    questions = ask(desk, "questions", student=student)["questions"]
+    questions = ask(desk, "questions", student=student)
     (question,) = [question for question in questions if question["name"] == cell]
     return question["cards"][0], question
 
@@ -98,7 +98,7 @@ def give(desk, student, cell=QUESTION, **changes):
     marking = card["marking"] | {"scored": True, "outdated": False} | changes
     about = {"question": question["id"], "ids": card["ids"], "digest": card["digest"]}
     reply = ask(desk, "save", **about, seen=card["marking"], marking=marking)
-    assert "clash" not in reply, reply
+    assert not reply["clash"], reply
     return card["marking"]
 
 

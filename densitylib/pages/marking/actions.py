@@ -5,7 +5,7 @@ import sys
 from collections.abc import Callable
 from typing import Any
 
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, Field, TypeAdapter
 
 from densitylib.common.errors import UserError
 from densitylib.course.questions import RubricItem
@@ -14,11 +14,13 @@ from densitylib.gradebook.formgrader import FORMGRADER
 from densitylib.gradebook.marks import Entry, Marking, Points
 from densitylib.gradebook.rubrics import by_id, with_item
 from densitylib.pages.marking import students
-from densitylib.pages.marking.cards import Json, mark_json
-from densitylib.pages.marking.desk import Desk, rubric_json
+from densitylib.pages.marking.cards import mark_view
+from densitylib.pages.marking.desk import Desk
+from densitylib.pages.marking.views import MarkView, QuestionView, StudentView, View
 
 INSTRUCTOR = "the instructor"
 MAX_ITEMS = 30
+REPLY: TypeAdapter[Any] = TypeAdapter(Any)
 
 
 class Whose(BaseModel):
@@ -54,35 +56,43 @@ class ItemChange(OfQuestion):
     text: str | None = Field(min_length=1, max_length=1000)  # None keeps it
 
 
-def questions(desk: Desk, asked: Whose) -> Json:
-    names = students.names(desk)
-    found = []
+class Answer(View):
+    digest: str
+    html: str
+
+
+class Saved(View):
+    clash: str = ""  # why it was not saved after all
+    version: int = 0
+    card: MarkView | None = None
+
+
+def questions(desk: Desk, asked: Whose) -> list[QuestionView]:
+    names, found = students.names(desk), []
     for cell, cards in desk.cards(asked.student).items():
-        named = [
-            card.as_json() | {"students": [names[entry.student] for entry in card.entries]}
-            for card in cards
-        ]
-        found.append(desk.question(cell, cards) | {"cards": named})
-    return {"questions": found}
+        found.append(question := desk.question(cell, cards))
+        for card, view in zip(cards, question.cards, strict=True):
+            view.students = [names[entry.student] for entry in card.entries]
+    return found
 
 
-def answers(desk: Desk, asked: OfAnswers) -> Json:
+def answers(desk: Desk, asked: OfAnswers) -> dict[str, Answer]:
     return {
-        entry.grade_id: {"digest": entry.item.digest, "html": desk.answer(asked.question, entry)}
+        entry.grade_id: Answer(digest=entry.item.digest, html=desk.answer(asked.question, entry))
         for entry in _entries(desk, asked)
     }
 
 
-def notebook(desk: Desk, asked: OfAnswers) -> Json:
-    return {"html": "".join(map(desk.notebook, _entries(desk, asked)[:1]))}
+def notebook(desk: Desk, asked: OfAnswers) -> str:
+    return "".join(map(desk.notebook, _entries(desk, asked)[:1]))
 
 
-def save(desk: Desk, asked: Save) -> Json:
+def save(desk: Desk, asked: Save) -> Saved:
     place = desk.ledger.cells[asked.question].place
     with desk.ledger.changing() as connection:
         papers = desk.ledger.papers_with(connection, asked.question, asked.ids)
         if clash := _clash(asked, [paper.entries[place] for paper in papers]):
-            return {"clash": clash}
+            return Saved(clash=clash)
         for paper in papers:
             entry = paper.entries[place]
             version = entry.version if asked.version is None else asked.version
@@ -90,15 +100,13 @@ def save(desk: Desk, asked: Save) -> Json:
                 try:
                     paper.add(place, *entry.changed_to(asked.marking, INSTRUCTOR, version))
                 except UserError as reason:
-                    return {"clash": f"It was refused, as {reason}."}
+                    return Saved(clash=f"It was refused, as {reason}.")
         desk.ledger.save(connection, papers)
     entry = papers[0].entries[place]
-    # The page has the marking already, and may have changed it again by now.
-    card = {name: value for name, value in mark_json(entry).items() if name != "marking"}
-    return {"version": entry.version, "card": card}
+    return Saved(version=entry.version, card=mark_view(entry))
 
 
-def item(desk: Desk, asked: ItemChange) -> Json:
+def item(desk: Desk, asked: ItemChange) -> None:
     """Change one of a rubric's items, or add one."""
     place = desk.questions[asked.question].place
     with desk.ledger.changing() as connection:
@@ -109,12 +117,10 @@ def item(desk: Desk, asked: ItemChange) -> Json:
         if asked.id and asked.id not in items:
             raise UserError("that rubric item no longer exists")
         changed = RubricItem(asked.id, asked.points, asked.text or items[asked.id].text)
-        version = with_item(versions, changed)
-        desk.ledger.add_rubrics(connection, {place: version})
-    return rubric_json((*versions, version))
+        desk.ledger.add_rubrics(connection, {place: with_item(versions, changed)})
 
 
-def stand(desk: Desk, asked: OfQuestion) -> Json:
+def stand(desk: Desk, asked: OfQuestion) -> int:
     """Let each mark that waits only because the rubric has changed stand, with its own items."""
     place, number = desk.questions[asked.question].place, 0
     with desk.ledger.changing() as connection:
@@ -125,18 +131,18 @@ def stand(desk: Desk, asked: OfQuestion) -> Json:
                 paper.add(place, entry.renewed(INSTRUCTOR))
                 number += 1
         desk.ledger.save(connection, papers)
-    return {"marks": number}
+    return number
 
 
-def roster(desk: Desk, asked: Whose) -> Json:
-    return {"students": students.roster(desk)}
+def roster(desk: Desk, asked: Whose) -> list[StudentView]:
+    return students.roster(desk)
 
 
-def student(desk: Desk, asked: OfStudent) -> Json:
+def student(desk: Desk, asked: OfStudent) -> StudentView:
     return students.record_of(desk, asked.student)
 
 
-def attempt(desk: Desk, asked: AttemptChoice) -> Json:
+def attempt(desk: Desk, asked: AttemptChoice) -> None:
     """Make another attempt the one that counts, and grade it."""
     students.standing_of(desk, asked.student)  # which refuses a name that is not a student's
     with desk.course.grading_lock():
@@ -145,19 +151,20 @@ def attempt(desk: Desk, asked: AttemptChoice) -> Json:
     done = subprocess.run(command, cwd=desk.course.root, capture_output=True, text=True)
     if done.returncode:
         raise UserError(f"That attempt counts now, but is not graded yet. {done.stderr.strip()}")
-    return {}
 
 
-ACTIONS: dict[str, Callable[[Desk, Any], Json]] = {
+ACTIONS: dict[str, Callable[[Desk, Any], object]] = {
     action.__name__: action
     for action in (questions, answers, notebook, save, item, stand, roster, student, attempt)
 }
 
 
-def perform(desk: Desk, name: str, body: bytes) -> Json:
+def perform(desk: Desk, name: str, body: bytes) -> bytes:
+    """The request and the reply are in JSON."""
     action = ACTIONS[name]
     desk.follow_build()
-    return action(desk, action.__annotations__["asked"].model_validate_json(body))
+    asked = action.__annotations__["asked"].model_validate_json(body)
+    return REPLY.dump_json(action(desk, asked), by_alias=True)
 
 
 def _entries(desk: Desk, asked: OfAnswers) -> list[Entry]:

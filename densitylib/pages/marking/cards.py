@@ -4,13 +4,12 @@ import re
 from collections import defaultdict
 from dataclasses import dataclass
 from functools import lru_cache
-from typing import Any
 
+from densitylib.course.questions import RubricItem
 from densitylib.gradebook.marks import Entry
 from densitylib.pages.likeness import alike_together
+from densitylib.pages.marking.views import CardView, EarlierMark, ItemView, MarkView
 from densitylib.pages.rendering import inline_markdown
-
-Json = dict[str, Any]
 
 
 @dataclass(frozen=True)
@@ -29,38 +28,30 @@ class Card:
         item = self.first.item
         return item.kind not in ("exercise", "test") and (item.has_more or not item.answer)
 
-    def as_json(self) -> Json:
-        return {
-            "ids": [entry.grade_id for entry in self.entries],
-            "digest": self.first.item.digest,
-            "automatic": self.first.automatic,
-            "needsNotebook": self.needs_notebook,
-            "isCode": self.first.item.kind != "written",
-            **mark_json(self.first),
-        }
+    def view(self) -> CardView:
+        return CardView(
+            ids=[entry.grade_id for entry in self.entries],
+            digest=self.first.item.digest,
+            marking=self.first.marking,
+            automatic=self.first.automatic,
+            needs_notebook=self.needs_notebook,
+            is_code=self.first.item.kind != "written",
+            **dict(mark_view(self.first)),
+        )
 
 
-def mark_json(entry: Entry) -> Json:
-    """An answer's mark. One that is outdated comes with the reason, and with all its old ticks."""
-    earlier = None
+def item_view(item: RubricItem, earned: bool = False) -> ItemView:
+    return ItemView(**vars(item), html=inline_markdown(item.text), earned=earned)
+
+
+def mark_view(entry: Entry) -> MarkView:
+    given, earlier = entry.decision, None
     if entry.is_outdated:
-        given, cause = entry.decision, "rubric"
+        ticks = [item_view(*tick) for tick in entry.ticks] if entry.rubric_changed else []
+        earlier = EarlierMark(cause="rubric", score=entry.score_as_given(given), ticks=ticks)
         if entry.answer_changed:
-            cause = "answer" if given.max_points == entry.max_points else "points"
-        earlier = {
-            "cause": cause,
-            "score": entry.score_as_given(given),
-            "ticks": [
-                {"html": inline_markdown(item.text), "points": item.points, "earned": is_earned}
-                for item, is_earned in (entry.ticks if entry.rubric_changed else ())
-            ],
-        }
-    return {
-        "marking": entry.marking.model_dump(),
-        "marker": entry.decision.marker,
-        "hasItems": bool(entry.ticks),
-        "earlier": earlier,
-    }
+            earlier.cause = "answer" if given.max_points == entry.max_points else "points"
+    return MarkView(marker=given.marker, has_items=bool(entry.ticks), earlier=earlier)
 
 
 def as_cards(entries: list[Entry]) -> list[Card]:

@@ -12,11 +12,11 @@ from densitylib.gradebook.ledger import Ledger
 from densitylib.gradebook.marked.notebook import summary
 from densitylib.gradebook.marks import Entry
 from densitylib.gradebook.registration import new_rubrics
-from densitylib.gradebook.rubrics import Versions
 from densitylib.gradebook.tables import tests_digest_of
 from densitylib.pages import pictures
 from densitylib.pages.markdown import markdown
-from densitylib.pages.marking.cards import Card, Json, as_cards
+from densitylib.pages.marking.cards import Card, as_cards, item_view
+from densitylib.pages.marking.views import QuestionView
 from densitylib.pages.rendering import inline_markdown, render
 
 
@@ -67,24 +67,26 @@ class Desk:
                         )
         return {cell: as_cards(entries) for cell, entries in found.items() if entries}
 
-    def question(self, cell: str, cards: list[Card]) -> Json:
+    def question(self, cell: str, cards: list[Card]) -> QuestionView:
         entry, question = cards[0].first, self.questions.get(cell)
         model, guidance = (question.model, question.guidance) if question else ("", "")
         shown = pictures.attached(question.attachments if question else {})
         shown |= pictures.beside(
             entry.item.question + model, self.course.folder("source", self.name)
         )
-        return {
-            "id": cell,
-            "name": entry.item.cell,
-            "title": inline_markdown(entry.item.title),
-            "text": markdown(entry.item.question, shown),
-            "model": markdown(model, shown),
-            "guidance": markdown(guidance, shown),
-            "most": entry.max_points,
-            "isAutomatic": question is None,
-            **rubric_json(entry.rubrics),
-        }
+        return QuestionView(
+            id=cell,
+            name=entry.item.cell,
+            title=inline_markdown(entry.item.title),
+            text=markdown(entry.item.question, shown),
+            model=markdown(model, shown),
+            guidance=markdown(guidance, shown),
+            most=entry.max_points,
+            is_automatic=question is None,
+            rubric=list(map(item_view, entry.rubrics[-1].items)),
+            version=entry.version,
+            cards=[card.view() for card in cards],
+        )
 
     def answer(self, cell: str, entry: Entry) -> str:
         if entry.item.kind in ("exercise", "test"):
@@ -130,11 +132,6 @@ class Desk:
                 is_theirs = is_own or nbgrader.get("solution")
                 cells.append(cell | {"asked": is_asked, "theirs": is_theirs, "pictures": shown})
         return render("notebook.html", cells=cells)
-
-
-def rubric_json(versions: Versions) -> Json:
-    items = [vars(item) | {"html": inline_markdown(item.text)} for item in versions[-1].items]
-    return {"rubric": items, "version": len(versions) - 1}
 
 
 def _is_a_persons(entry: Entry) -> bool:

@@ -4,14 +4,14 @@ import base64
 import json
 import secrets
 from importlib.resources import files
-from typing import Any
 
 from markupsafe import Markup
 
+from densitylib.pages.marking.views import Share
 from densitylib.pages.rendering import render
 
 
-def marking_page(assignment: str, share: dict[str, Any] | None = None) -> str:
+def marking_page(assignment: str, share: Share | None = None) -> str:
     """The page that the server gives, or with a marker's `share` one that works from disk."""
     # A page on disk can load no other file, so each module goes into an import map.
     modules = {
@@ -25,5 +25,5 @@ def marking_page(assignment: str, share: dict[str, Any] | None = None) -> str:
         import_map=Markup(json.dumps({"imports": modules})),
         nonce=secrets.token_hex(16),  # no other script runs, whatever a student has written
         connects="'none'" if share else "'self'",
-        share=Markup(json.dumps(share).replace("<", "\\u003c")),
+        share=Markup(json.dumps(share and share.model_dump(by_alias=True)).replace("<", "\\u003c")),
     )

@@ -48,6 +48,7 @@ class Handler(web.RequestHandler):
     async def post(self, path: str) -> None:
         if path not in ACTIONS:
             raise web.HTTPError(404)
+        self.set_header("Content-Type", "application/json")
         try:
             if path == "attempt":  # grading takes a while, and marks must go on being saved
                 self.write(await asyncio.to_thread(perform, self.desk, path, self.request.body))

@@ -7,9 +7,10 @@ from pathlib import Path
 
 from densitylib.common.errors import UserError
 from densitylib.common.files import write_whole
-from densitylib.pages.marking.cards import Card, Json
+from densitylib.pages.marking.cards import Card
 from densitylib.pages.marking.desk import Desk
 from densitylib.pages.marking.page import marking_page
+from densitylib.pages.marking.views import QuestionView, Share
 
 FORMAT = 2  # format 1 had no private note, and did not say which rubric a mark was made under
 MAX_MARKERS = 100
@@ -35,28 +36,27 @@ def split(desk: Desk, markers: list[str], folder: Path) -> dict[Path, int]:
         own: dict[str, list[Card]] = defaultdict(list)
         for cell, card in waiting[start:stop]:
             own[cell].append(card)
-        share = {
-            "format": FORMAT,
-            "id": secrets.token_hex(16),
-            "assignment": desk.ledger.name,
-            "gradebook": desk.ledger.assignment_id,
-            "marker": marker,
-            "questions": [
-                desk.question(cell, cards) | {"cards": [_card(desk, cell, c) for c in cards]}
-                for cell, cards in own.items()
-            ],
-        }
+        share = Share(
+            format=FORMAT,
+            id=secrets.token_hex(16),
+            assignment=desk.name,
+            gradebook=desk.ledger.assignment_id,
+            marker=marker,
+            questions=[_with_answers(desk, cell, cards) for cell, cards in own.items()],
+        )
         if own:
             write_whole(path, marking_page(desk.ledger.name, share).encode(errors="replace"))
         written[path] = stop - start
     return written
 
 
-def _card(desk: Desk, cell: str, card: Card) -> Json:
-    return card.as_json() | {
-        "html": desk.answer(cell, card.first),
-        "notebook": desk.notebook(card.first, only_near=True) if card.needs_notebook else "",
-    }
+def _with_answers(desk: Desk, cell: str, cards: list[Card]) -> QuestionView:
+    question = desk.question(cell, cards)
+    for card, view in zip(cards, question.cards, strict=True):
+        view.html = desk.answer(cell, card.first)
+        if card.needs_notebook:
+            view.notebook = desk.notebook(card.first, only_near=True)
+    return question
 
 
 def _paths(assignment: str, markers: list[str], folder: Path) -> dict[str, Path]:

@@ -8,8 +8,8 @@ from densitylib.gradebook.attempts import Attempts
 from densitylib.gradebook.marks import Decision, Entry
 from densitylib.gradebook.standings import Standing, standings
 from densitylib.nbgrader_api.database import STUDENTS
-from densitylib.pages.marking.cards import Json
 from densitylib.pages.marking.desk import Desk
+from densitylib.pages.marking.views import StudentView
 from densitylib.pages.rendering import render
 
 
@@ -24,22 +24,22 @@ class Event:
     holds: bool
 
 
-def names(desk: Desk) -> dict[str, Json]:
+def names(desk: Desk) -> dict[str, StudentView]:
     with desk.ledger.engine.connect() as connection:
         rows = connection.execute(STUDENTS.select()).all()
-    return {row.id: _named(row.id, row.first_name or "", row.last_name or "") for row in rows}
+    people = [Standing(desk.name, r.id, 0, r.first_name or "", r.last_name or "") for r in rows]
+    return {person.student: _named(person) for person in people}
 
 
-def roster(desk: Desk) -> list[Json]:
+def roster(desk: Desk) -> list[StudentView]:
     """Everyone who has handed in, those who need the instructor first."""
     with desk.course.gradebook() as gradebook:
         found = [
-            _named(standing.student, standing.first_name, standing.last_name)
-            | {"email": standing.email, "need": _need(standing)}
+            _named(standing, email=standing.email, need=_need(standing))
             for standing in standings(desk.course, gradebook, desk.name)
             if standing.status != "missing"
         ]
-    return sorted(found, key=lambda student: not student["need"])
+    return sorted(found, key=lambda student: not student.need)
 
 
 def standing_of(desk: Desk, student: str) -> Standing:
@@ -50,7 +50,7 @@ def standing_of(desk: Desk, student: str) -> Standing:
     raise UserError(f"{student!r} has no submission for {desk.name}.")
 
 
-def record_of(desk: Desk, student: str) -> Json:
+def record_of(desk: Desk, student: str) -> StudentView:
     standing = standing_of(desk, student)
     cards = desk.cards(student)
     zone = desk.course.settings.deadlines.timezone
@@ -61,12 +61,12 @@ def record_of(desk: Desk, student: str) -> Json:
         parts=[(cell, card.first, _events(card.first)) for cell, (card,) in cards.items()],
         local=lambda moment: _on_the_clock(moment, zone),
     )
-    return _named(student, standing.first_name, standing.last_name) | {"html": page}
+    return _named(standing, html=page)
 
 
-def _named(student: str, first_name: str, last_name: str) -> Json:
-    name = f"{first_name} {last_name}".strip()
-    return {"id": student, "name": f"{name} ({student})" if name else student}
+def _named(who: Standing, **more: str) -> StudentView:
+    name = who.student if who.name == who.student else f"{who.name} ({who.student})"
+    return StudentView(id=who.student, name=name, **more)
 
 
 def _need(standing: Standing) -> str:

@@ -10,10 +10,14 @@ function effectOf(question, item, points) {
   const marked = question.cards.filter((card) => card.marking.scored);
   if (!item) {
     const waiting = points ? students(marked.filter((card) => isMarked(card) && card.hasItems)) : 0;
-    return waiting ? `${counted(waiting, "marked answer")} will wait to be looked at again, unless you let them stand.` : "";
+    return waiting
+      ? `${counted(waiting, "marked answer")} will wait to be looked at again, unless you let them stand.`
+      : "";
   }
   const rubric = question.rubric.map((each) => (each.id === item.id ? { ...each, points } : each));
-  const changed = marked.filter(({ marking }) => scoreOf({ ...question, rubric }, marking) !== scoreOf(question, marking));
+  const changed = marked.filter(
+    ({ marking }) => scoreOf({ ...question, rubric }, marking) !== scoreOf(question, marking),
+  );
   return `This changes ${counted(students(changed), "marked score")}.`;
 }
 
@@ -28,7 +32,11 @@ export async function editItem(session, item) {
   $("item-form").oninput = drawEffect;
   $("item-form").onsubmit = () => {
     const text = elements.text.value.trim();
-    session.changeItem({ id: item?.id ?? "", points: elements.points.valueAsNumber, text: text === item?.text ? null : text });
+    session.changeItem({
+      id: item?.id ?? "",
+      points: elements.points.valueAsNumber,
+      text: text === item?.text ? null : text,
+    });
   };
   drawEffect();
   $("item-dialog").showModal();
@@ -59,15 +67,27 @@ export async function findStudent(session, among) {
   const drawMatches = async () => {
     const everyone = await roster;
     const words = plain($("find").value).split(/[\s,]+/);
-    const matches = everyone.filter(({ name, email }) => words.every((word) => plain(`${name} ${email ?? ""}`).includes(word)));
+    const matches = everyone.filter(({ name, email }) =>
+      words.every((word) => plain(`${name} ${email ?? ""}`).includes(word)),
+    );
     const isExact = ({ id }) => plain(id) === plain($("find").value.trim());
     matches.sort((a, b) => isExact(b) - isExact(a));
-    $("found").replaceChildren(...matches.slice(0, MOST_MATCHES).map(({ id, name, need }) => {
-      const onclick = () => session.try(() => openStudent(session, id));
-      const button = element("button", { type: "button", className: "item", onclick }, element("span", {}, name), element("b", {}, need ?? ""));
-      return element("li", {}, button);
-    }));
-    if (!matches.length) $("found").append(element("li", { className: "faint" }, "Nobody of that name has handed in."));
+    $("found").replaceChildren(
+      ...matches.slice(0, MOST_MATCHES).map(({ id, name, need }) => {
+        const onclick = () => session.try(() => openStudent(session, id));
+        const button = element(
+          "button",
+          { type: "button", className: "item", onclick },
+          element("span", {}, name),
+          element("b", {}, need ?? ""),
+        );
+        return element("li", {}, button);
+      }),
+    );
+    if (!matches.length)
+      $("found").append(
+        element("li", { className: "faint" }, "Nobody of that name has handed in."),
+      );
   };
   $("find").oninput = drawMatches;
   $("find-form").onsubmit = async (event) => {
@@ -97,7 +117,10 @@ export async function openStudent(session, id) {
 async function countAttempt(session, id, attempt) {
   $("record-status").textContent = "Grading that attempt…";
   $("record").inert = true;
-  const failure = await session.store.chooseAttempt(id, attempt).then(() => "", (error) => error.message);
+  const failure = await session.store.chooseAttempt(id, attempt).then(
+    () => "",
+    (error) => error.message,
+  );
   $("record").inert = false;
   await session.try(async () => {
     await session.reload();

@@ -13,14 +13,14 @@ const session = new Session(share ? new FileStore(share) : new ServerStore(), ()
 function confirmMark() {
   if (!$("adjust").reportValidity()) return;
   document.activeElement.blur();
-  session.clash = "";
   session.confirm();
 }
 
 /** Goes to the next of these answers, or round to the first. */
 function goToNext(found, otherwise) {
   const here = session.questions.indexOf(session.question);
-  const isLater = ({ question, position }) => (session.questions.indexOf(question) - here || position - session.position) > 0;
+  const isLater = ({ question, position }) =>
+    (session.questions.indexOf(question) - here || position - session.position) > 0;
   const next = found.find(isLater) ?? found[0];
   return next ? session.go(next.question, next.position) : session.say(otherwise);
 }
@@ -32,7 +32,9 @@ function toggleFlag() {
 
 function openAuthor() {
   const [first, ...others] = session.card.students;
-  return others.length ? findStudent(session, session.card.students) : openStudent(session, first.id);
+  return others.length
+    ? findStudent(session, session.card.students)
+    : openStudent(session, first.id);
 }
 
 function turnQuestion(by) {
@@ -51,11 +53,15 @@ const COMMANDS = {
   arrowright: () => session.step(1),
   "[": () => turnQuestion(-1),
   "]": () => turnQuestion(1),
-  u: () => ((session.clash = ""), session.undo()),
+  u: () => session.undo(),
   a: () => $("adjust").select(),
   c: () => $("comment").focus(),
   f: toggleFlag,
-  g: () => goToNext(session.find((card) => card.marking.flagged), "No answer is flagged."),
+  g: () =>
+    goToNext(
+      session.find((card) => card.marking.flagged),
+      "No answer is flagged.",
+    ),
   n: () => session.try(() => openNotebook(session)),
   h: () => share || session.try(openAuthor),
   "/": () => share || session.try(() => findStudent(session)),
@@ -75,14 +81,18 @@ addEventListener("keydown", (event) => {
   if ((event.ctrlKey || event.metaKey) && !(key === "z" && !isTyping)) return;
   if (event.altKey && !"[]".includes(key)) return;
   let act;
-  if (key === "enter" && !event.shiftKey) act = () => event.repeat || confirmMark(); // a held key marks nothing
+  if (key === "enter" && !event.shiftKey)
+    act = () => event.repeat || confirmMark(); // a held key marks nothing
   else if (key === "escape") act = () => event.target.blur();
-  else if (key === "tab" && event.target === $("comment") && session.suggestion) act = () => completeComment(session, session.suggestion);
+  else if (key === "tab" && event.target === $("comment") && session.suggestion)
+    act = () => completeComment(session, session.suggestion);
   else if (isTyping) return;
-  else if (/^[\d.,]$/.test(key) && !session.question.rubric.length) return $("adjust").select(); // it takes the key
+  else if (/^[\d.,]$/.test(key) && !session.question.rubric.length)
+    return $("adjust").select(); // it takes the key
   else if (/^[-+]$/.test(key)) return $("adjust").select();
   else if (/^\d$/.test(key)) act = () => event.repeat || session.toggle((Number(key) + 9) % 10);
-  else if (key.length === 1 && REUSE_KEYS.includes(key)) act = () => toggleComment(session, commentBank(session.question)[REUSE_KEYS.indexOf(key)]);
+  else if (key.length === 1 && REUSE_KEYS.includes(key))
+    act = () => toggleComment(session, commentBank(session.question)[REUSE_KEYS.indexOf(key)]);
   else act = COMMANDS[key === "z" && (event.ctrlKey || event.metaKey) ? "u" : key];
   if (!act) return;
   event.preventDefault();
@@ -94,13 +104,18 @@ $("adjust").oninput = ({ target }) => {
   const { rubric, most } = session.question;
   const text = target.value.trim().replace(",", ".").replace("−", "-");
   const least = rubric.length ? -most : 0;
-  const isInRange = /^[-+]?(\d+\.?\d*|\.\d+)?$/.test(text) && Number(text) >= least && Number(text) <= most;
+  const isInRange =
+    /^[-+]?(\d+\.?\d*|\.\d+)?$/.test(text) && Number(text) >= least && Number(text) <= most;
   // A digit that was meant for an item would otherwise turn −0.5 into −0.52.
   const isRound = !rubric.length || /^[^.]*(\.(\d?0*|[27]5))?$/.test(text);
-  let problem = isRound ? "" : "Adjust in tenths or quarters. To tick an item, first leave this box with Esc.";
+  let problem = isRound
+    ? ""
+    : "Adjust in tenths or quarters. To tick an item, first leave this box with Esc.";
   if (!isInRange) problem = `Type a number from ${number(least)} to ${number(most)}.`;
   target.setCustomValidity(problem);
-  const isScored = text !== "" || (rubric.length > 0 && (session.card.automatic === null || session.draft.chosen.length > 0));
+  const isScored =
+    text !== "" ||
+    (rubric.length > 0 && (session.card.automatic === null || session.draft.chosen.length > 0));
   session.edit(problem ? {} : { adjustment: Number(text), scored: isScored });
 };
 $("adjust").onblur = () => setTimeout(() => draw(session));
@@ -117,9 +132,13 @@ $("whole-class").onclick = () => session.try(() => session.turnTo(null));
 $("use-graders").onclick = () => session.edit({ scored: false, adjustment: 0, comment: "" });
 $("let-stand").onclick = () => session.letStand();
 $("save").onclick = (event) => event.detail > 1 || confirmMark(); // a double click must not mark the next one too
-for (const button of document.querySelectorAll("[data-key]")) button.onclick = COMMANDS[button.dataset.key];
+for (const button of document.querySelectorAll("[data-key]"))
+  button.onclick = COMMANDS[button.dataset.key];
 for (const part of document.querySelectorAll(share ? ".served" : ".from-disk")) part.hidden = true;
-addEventListener("beforeunload", (event) => (session.queue.length || session.unsaved.length) && event.preventDefault());
+addEventListener(
+  "beforeunload",
+  (event) => (session.queue.length || session.unsaved.length) && event.preventDefault(),
+);
 if (share) $("marker").textContent = share.marker;
 try {
   await session.start();

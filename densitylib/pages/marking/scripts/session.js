@@ -2,10 +2,9 @@
 
 import { counted } from "dom";
 import { isMarked, isWaiting, sameMarking, scoreOf } from "marks";
+import { fetchAhead } from "prefetch";
 
-const AHEAD = 40; // answers fetched before they are needed
 const keyOf = (card) => `${card.ids[0]} ${card.digest}`;
-const isLacking = (card) => card.html === undefined && !card.isAsked;
 
 export class Session {
   student = null; // whose answers alone are shown, if anyone's
@@ -34,8 +33,14 @@ export class Session {
   get draft() {
     const { card } = this;
     const beside = [-1, 1].map((step) => this.question.cards[this.position + step]);
-    const twin = isWaiting(card) && !card.marking.scored && !card.needsNotebook && !card.isCode
-      && beside.find((other) => other?.digest === card.digest && !other.needsNotebook && isMarked(other));
+    const twin =
+      isWaiting(card) &&
+      !card.marking.scored &&
+      !card.needsNotebook &&
+      !card.isCode &&
+      beside.find(
+        (other) => other?.digest === card.digest && !other.needsNotebook && isMarked(other),
+      );
     return this.drafts.get(keyOf(card)) ?? (twin || card).marking;
   }
 
@@ -45,12 +50,17 @@ export class Session {
 
   /** Each answer that has changes which are not saved, with its question and its position. */
   get unsaved() {
-    const isChanged = (card) => this.drafts.has(keyOf(card)) && !sameMarking(this.drafts.get(keyOf(card)), card.marking);
+    const isChanged = (card) =>
+      this.drafts.has(keyOf(card)) && !sameMarking(this.drafts.get(keyOf(card)), card.marking);
     return this.drafts.size ? this.find(isChanged) : [];
   }
 
   find(wanted) {
-    return this.questions.flatMap((question) => question.cards.flatMap((card, position) => (wanted(card) ? [{ question, card, position }] : [])));
+    return this.questions.flatMap((question) =>
+      question.cards.flatMap((card, position) =>
+        wanted(card) ? [{ question, card, position }] : [],
+      ),
+    );
   }
 
   /** Does something that asks the server, and says so if that fails. */
@@ -72,8 +82,10 @@ export class Session {
   async start() {
     const replies = (await this.store.saveWaiting?.().catch(() => [])) ?? [];
     const refused = replies.filter((reply) => reply.clash);
-    if (replies.length) this.notice = `Marks that were waiting and are now saved: ${replies.length - refused.length}.`;
-    if (refused.length) this.clash = `${refused.length} that were waiting could not be saved. ${refused[0].clash}`;
+    if (replies.length)
+      this.notice = `Marks that were waiting and are now saved: ${replies.length - refused.length}.`;
+    if (refused.length)
+      this.clash = `${refused.length} that were waiting could not be saved. ${refused[0].clash}`;
     await this.load();
   }
 
@@ -107,7 +119,10 @@ export class Session {
 
   download() {
     this.store.download();
-    if (this.#showUnsaved()) this.say(`The download lacks ${counted(this.unsaved.length, "change")} that you have not saved. Enter saves this one. Then download again.`);
+    if (this.#showUnsaved())
+      this.say(
+        `The download lacks ${counted(this.unsaved.length, "change")} that you have not saved. Enter saves this one. Then download again.`,
+      );
   }
 
   #showUnsaved() {
@@ -120,9 +135,13 @@ export class Session {
 
   go(question, position) {
     const last = question.cards.length - 1;
-    Object.assign(this, { question, position: Math.min(Math.max(position, 0), last), atEnd: false });
+    Object.assign(this, {
+      question,
+      position: Math.min(Math.max(position, 0), last),
+      atEnd: false,
+    });
     this.onChange();
-    this.#fetchAhead();
+    fetchAhead(this);
   }
 
   open(question, wanted = isWaiting) {
@@ -136,7 +155,7 @@ export class Session {
   }
 
   edit(change) {
-    if (this.atEnd || this.card.html === undefined) return;
+    if (this.atEnd || this.card.html === null) return;
     this.drafts.set(keyOf(this.card), { ...this.draft, ...change });
     this.onChange();
   }
@@ -145,24 +164,37 @@ export class Session {
     const item = this.question.rubric[index];
     const { chosen } = this.draft;
     if (!item) return;
-    this.edit({ scored: true, chosen: chosen.includes(item.id) ? chosen.filter((id) => id !== item.id) : [...chosen, item.id] });
+    this.edit({
+      scored: true,
+      chosen: chosen.includes(item.id)
+        ? chosen.filter((id) => id !== item.id)
+        : [...chosen, item.id],
+    });
   }
 
   /** Saves what is on the screen, and moves on. */
   confirm() {
+    this.clash = "";
     const { question, card, draft } = this;
     if (this.atEnd) {
       const later = this.questions.slice(this.questions.indexOf(question));
       const next = [...later, ...this.questions].find((each) => each.cards.some(isWaiting));
       return next && this.open(next);
     }
-    if (card.html === undefined) return; // nobody marks an answer that they have not seen
+    if (card.html === null) return; // nobody marks an answer that they have not seen
     // No item is a score of 0, unless the answer is only being passed to the instructor.
     const needsScore = card.automatic === null && !draft.flagged;
     const scored = draft.scored || (needsScore && question.rubric.length > 0);
     if (!scored && needsScore && !this.isChanged) return this.say("Type a score first.");
-    const marking = { ...draft, scored, comment: draft.comment.trim(), note: draft.note.trim(), outdated: false };
-    const isNewScore = scored && (!card.marking.scored || marking.adjustment !== card.marking.adjustment);
+    const marking = {
+      ...draft,
+      scored,
+      comment: draft.comment.trim(),
+      note: draft.note.trim(),
+      outdated: false,
+    };
+    const isNewScore =
+      scored && (!card.marking.scored || marking.adjustment !== card.marking.adjustment);
     if (question.isAutomatic && card.automatic !== null && isNewScore && !marking.comment) {
       this.say("Give your reason for overruling the grader. The student will read it.");
       return document.getElementById("comment").focus();
@@ -179,21 +211,25 @@ export class Session {
     const later = cards.findIndex((other, n) => n > this.position && isWaiting(other));
     const next = later >= 0 ? later : cards.findIndex(isWaiting);
     if (next >= 0) return this.go(question, next);
-    if (!wasWaiting && this.position + 1 < cards.length) return this.go(question, this.position + 1);
+    if (!wasWaiting && this.position + 1 < cards.length)
+      return this.go(question, this.position + 1);
     this.atEnd = true;
     this.onChange();
   }
 
   /** Drops the changes on the screen, or else takes back the last mark that was saved, to edit it. */
   undo() {
+    this.clash = "";
     if (!this.atEnd && this.drafts.delete(keyOf(this.card))) return this.say("");
     const last = this.history.pop();
-    const question = last && this.questions.find((each) => each.cards.some((card) => card.ids[0] === last.id));
+    const question =
+      last && this.questions.find((each) => each.cards.some((card) => card.ids[0] === last.id));
     if (!question) return this.say("There is nothing to undo.");
     const position = question.cards.findIndex((card) => card.ids[0] === last.id);
     this.#send(question, question.cards[position], last.before);
     this.drafts.set(keyOf(question.cards[position]), last.marking);
-    this.notice = "Your last mark was taken back, and is here to change. Enter saves it, and U drops it.";
+    this.notice =
+      "Your last mark was taken back, and is here to change. Enter saves it, and U drops it.";
     this.go(question, position);
   }
 
@@ -201,7 +237,9 @@ export class Session {
     return this.try(async () => {
       await this.saved();
       await this.store.changeItem(this.question, change);
-      this.notice = change.id ? "Every answer that has this item has its new points." : "The item was added.";
+      this.notice = change.id
+        ? "Every answer that has this item has its new points."
+        : "The item was added.";
       await this.#reloadForRubric();
     });
   }
@@ -209,7 +247,7 @@ export class Session {
   letStand() {
     return this.try(async () => {
       await this.saved();
-      const { marks } = await this.store.letStand(this.question);
+      const marks = await this.store.letStand(this.question);
       this.notice = `${counted(marks, "mark")} will stand, with the items that their markers saw.`;
       await this.#reloadForRubric();
     });
@@ -232,7 +270,14 @@ export class Session {
 
   #send(question, card, marking) {
     const { ids, digest } = card;
-    const mark = { question: question.id, version: question.version, ids, digest, seen: card.marking, marking };
+    const mark = {
+      question: question.id,
+      version: question.version,
+      ids,
+      digest,
+      seen: card.marking,
+      marking,
+    };
     this.queue.push({ question, card, mark });
     card.marking = marking;
     this.#keepWaiting();
@@ -277,8 +322,10 @@ export class Session {
     } catch (error) {
       this.failure = error.message;
       // A store that cannot keep one mark is still offered the others, for its download.
-      for (const { mark } of this.store.isFile ? this.queue : []) this.store.save(mark).catch(() => {});
-      if (clashes.length) this.clash = `${clashes.length} more were not saved. ${clashes[0].reason}`;
+      for (const { mark } of this.store.isFile ? this.queue : [])
+        this.store.save(mark).catch(() => {});
+      if (clashes.length)
+        this.clash = `${clashes.length} more were not saved. ${clashes[0].reason}`;
     }
   }
 
@@ -290,32 +337,8 @@ export class Session {
     await this.load(card.ids[0]);
     const stored = this.card.marking;
     const now = stored.scored ? `It stands at ${scoreOf(this.question, stored)}.` : "";
-    this.clash = `A mark was not saved. ${reason}${others} ${now}`
-      + (this.isChanged ? " Yours is on the screen: Enter saves it, and U drops it." : "");
-  }
-
-  /** Fetches the answers around this one, and then a good many of those that will come next. */
-  async #fetchAhead() {
-    const { question, position } = this;
-    if (!question) return;
-    const { cards } = question;
-    const coming = [...cards.slice(position), ...cards.slice(0, position)].filter(isWaiting).slice(0, AHEAD);
-    await this.#fetch(question, cards.slice(Math.max(0, position - 2), position + 3));
-    if (coming.slice(0, AHEAD / 2).some(isLacking)) await this.#fetch(question, coming);
-  }
-
-  async #fetch(question, cards) {
-    const lacking = cards.filter(isLacking);
-    if (!lacking.length) return;
-    lacking.forEach((card) => (card.isAsked = true));
-    try {
-      const isCurrent = await this.store.fetchAnswers(question, lacking);
-      if (!isCurrent && !this.queue.length) await this.load(this.card.ids[0]);
-    } catch (error) {
-      if (this.question && this.card.html === undefined) this.notice = `The answer cannot be shown: ${error.message}`;
-      setTimeout(() => this.#fetchAhead(), 2000);
-    }
-    lacking.forEach((card) => (card.isAsked = false));
-    this.onChange();
+    this.clash =
+      `A mark was not saved. ${reason}${others} ${now}` +
+      (this.isChanged ? " Yours is on the screen: Enter saves it, and U drops it." : "");
   }
 }

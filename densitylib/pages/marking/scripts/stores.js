@@ -18,21 +18,24 @@ export class ServerStore {
   }
 
   /** The class's answers that need a person, or all of one student's. */
-  async questions(student) {
-    return (await this.#ask("questions", { student })).questions;
+  questions(student) {
+    return this.#ask("questions", { student });
   }
 
   /** Gives these cards their text, and says whether each still has the answer that it had. */
   async fetchAnswers(question, cards) {
-    const found = await this.#ask("answers", { question: question.id, ids: cards.map((c) => c.ids[0]) });
+    const found = await this.#ask("answers", {
+      question: question.id,
+      ids: cards.map((c) => c.ids[0]),
+    });
     for (const card of cards) {
       if (found[card.ids[0]]?.digest === card.digest) card.html = found[card.ids[0]].html;
     }
-    return cards.every((card) => card.html !== undefined);
+    return cards.every((card) => card.html !== null);
   }
 
-  async notebook(question, card) {
-    return (await this.#ask("notebook", { question: question.id, ids: [card.ids[0]] })).html;
+  notebook(question, card) {
+    return this.#ask("notebook", { question: question.id, ids: [card.ids[0]] });
   }
 
   save(mark) {
@@ -50,9 +53,12 @@ export class ServerStore {
   /** Saves what earlier pages left waiting, and says what came of it. */
   async saveWaiting() {
     const replies = [];
-    for (const key of Object.keys(localStorage).filter((name) => name.startsWith(this.#waitingPrefix))) {
+    for (const key of Object.keys(localStorage).filter((name) =>
+      name.startsWith(this.#waitingPrefix),
+    )) {
       try {
-        for (const mark of JSON.parse(localStorage.getItem(key))) replies.push(await this.save(mark));
+        for (const mark of JSON.parse(localStorage.getItem(key)))
+          replies.push(await this.save(mark));
         localStorage.removeItem(key);
       } catch {} // they are another course's
     }
@@ -67,8 +73,8 @@ export class ServerStore {
     return this.#ask("stand", { question: question.id });
   }
 
-  async roster() {
-    return (await this.#ask("roster")).students;
+  roster() {
+    return this.#ask("roster");
   }
 
   student(student) {
@@ -107,12 +113,14 @@ export class FileStore {
       ...question,
       cards: question.cards.map((card) => {
         const stored = this.#stored(card);
-        return stored ? { ...card, marking: stored.marking, marker: this.share.marker } : { ...card };
+        return stored
+          ? { ...card, marking: stored.marking, marker: this.share.marker }
+          : { ...card };
       }),
     }));
   }
 
-  async notebook(question, card) {
+  async notebook(_question, card) {
     return card.notebook;
   }
 
@@ -128,7 +136,9 @@ export class FileStore {
       this.unstored.delete(ids[0]);
     } catch {
       this.unstored.set(ids[0], mark);
-      throw new Error("this browser will not keep it. Press Download marks before you close the tab");
+      throw new Error(
+        "this browser will not keep it. Press Download marks before you close the tab",
+      );
     }
     return { card: { marker: this.share.marker } };
   }
@@ -136,7 +146,9 @@ export class FileStore {
   download() {
     const { format, assignment, gradebook, marker, questions } = this.share;
     const cards = questions.flatMap((question) => question.cards);
-    const marks = cards.map((card) => this.unstored.get(card.ids[0]) ?? this.#stored(card)).filter(Boolean);
+    const marks = cards
+      .map((card) => this.unstored.get(card.ids[0]) ?? this.#stored(card))
+      .filter(Boolean);
     const file = new Blob([JSON.stringify({ format, assignment, gradebook, marker, marks })]);
     const link = Object.assign(document.createElement("a"), { href: URL.createObjectURL(file) });
     link.download = `${assignment}-${marker}-marks.json`;
