@@ -10,6 +10,7 @@ from densitylib.cli.app import AssignmentName, app, count, open_course, progress
 from densitylib.cli.lists import print_lists
 
 PANEL = "Grade"
+OUTDATED = "Changed since you marked it, in its answer, points or rubric"
 Students = Annotated[
     list[str] | None, typer.Option("--student", metavar="ID", help="Only this student. Repeatable.")
 ]
@@ -58,7 +59,7 @@ def grade(
     unmarked = 0
     lists: dict[str, list[str]] = {
         "Under review": [],
-        "Changed since you marked it": [],
+        OUTDATED: [],
         "Repaired": [],
     }
     with course.gradebook() as gradebook:
@@ -72,9 +73,7 @@ def grade(
             if standing.status == "review":
                 lists["Under review"].append(f"{standing.student}: {' '.join(standing.reasons)}")
             if cells := [cell for (_, cell), mark in standing.marks.items() if mark.is_outdated]:
-                lists["Changed since you marked it"].append(
-                    f"{standing.student}: {', '.join(cells)}"
-                )
+                lists[OUTDATED].append(f"{standing.student}: {', '.join(cells)}")
             if standing.status == "repaired":
                 lists["Repaired"].append(
                     f"{standing.student}: {' '.join(standing.result.repairs[:2])}"

@@ -88,7 +88,7 @@ def grade_in(
         if marked := recorder.marked(due):
             say(
                 f"Submissions to grade again that have marks: {marked:,}. A mark stands if its "
-                "answer is the same, and otherwise waits for a person. None is lost."
+                "answer and its rubric are the same, and otherwise waits for a person."
             )
         on_progress(0, len(due))
         for done, (student, graded) in enumerate(_in_parallel(grader, due, jobs or _cores()), 1):

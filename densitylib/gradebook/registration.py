@@ -168,7 +168,7 @@ def _remove(gradebook: api.Gradebook, cell: api.BaseCell) -> None:
         raise UserError(
             f"The cell {cell.name!r} of {cell.notebook.name}.ipynb is gone from source/, but has "
             "manual marks or comments. Put it back, under its old notebook name too, or clear them "
-            "in Formgrader first."
+            "first, with `densitylib mark`."
         )
     for row in (*grades, *comments, cell):
         gradebook.db.delete(row)

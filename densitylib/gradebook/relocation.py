@@ -65,14 +65,11 @@ def bring_in(root: Path) -> list[str]:
                 with copy:
                     notes = list(_keep_share(copy, root, _sharers(root, outside), outside))
             if _has_work(own):
-                notes = (
-                    [
-                        f"An earlier release kept marks in {outside}, and {GRADEBOOK} has others. This "
-                        f"course's share of them is in {FOUND}. To use it, swap those two names."
-                    ]
-                    if _has_work(draft)
-                    else []
+                both = (
+                    f"An earlier release kept marks in {outside}, and {GRADEBOOK} has others. This "
+                    f"course's share of them is in {FOUND}. To use it, swap those two names."
                 )
+                notes = [both] if _has_work(draft) else []
             elif _has_work(draft) or not own.exists():
                 if own.exists():
                     own.replace(root / f"{GRADEBOOK}.unused")

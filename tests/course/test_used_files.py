@@ -57,12 +57,25 @@ LOAD = "def load(name):\n    return open(f'{name}.csv')\n"
         ([prose("Save out.csv."), answer(solution("t.to_csv('out.csv')"))], "", "out.csv"),
         ([code(LOAD), asserts("load('a')\n" + hidden("load('b')"))], "a.csv", "b.csv"),
         ([code("open(f'd/{n}.csv')"), asserts(hidden("f('key')"))], "d/a.csv", "d/key.csv"),
+        ([prose("We compare with key.csv."), asserts(hidden("open('key.csv')"))], "", "key.csv"),
+        (
+            [prose("Good luck. <!-- marks.csv -->"), code("x = 1  # as in old.csv")],
+            "",
+            "marks.csv old.csv",
+        ),
+        ([code("# Load a.csv"), answer(solution("open('a.csv')"))], "a.csv", ""),
     ],
 )
 def test_what_counts_as_use(tmp_path, cells, sent, kept_back):
     files = dict.fromkeys([*sent.split(), *kept_back.split()], b"faces/x.jpg")
     course = ordinary_course(tmp_path, cells, files | STRAYS)
     assert read_draft(course, "hw1").used.handed_out == sorted(sent.split())
+
+
+def test_a_mention_does_not_bring_a_file_with_a_short_solution(tmp_path):
+    cells = [prose("Write it in mine.py."), answer("x = 1\n" + solution("y = 2*x"))]
+    course = ordinary_course(tmp_path, cells, {"mine.py": b"x = 1\ny = 2 * x\n"})
+    assert read_draft(course, "hw1").used.handed_out == []
 
 
 @pytest.mark.slow

@@ -8,7 +8,15 @@ from playwright.sync_api import expect
 from densitylib.pages.marking.desk import Desk
 from densitylib.pages.marking.shares import split
 from tests.scenarios.browser import download
-from tests.scenarios.courses import grade, hand_in, run, solved, standing_of
+from tests.scenarios.courses import (
+    cell_named,
+    correct_source,
+    grade,
+    hand_in,
+    run,
+    solved,
+    standing_of,
+)
 from tests.scenarios.marking import (
     COIN,
     QUESTION,
@@ -61,6 +69,9 @@ def test_no_key_saves_what_the_marker_did_not_mean(page, course):
         page.click("#flag")  # after a click, Enter still saves
         page.keyboard.type("is this copied?")
         assert press(page, "Enter") != second
+        press(page, "Enter")
+        expect(page.locator("#notice")).to_contain_text("got 0, as no item was ticked")
+        press(page, "u", "u")
         wait_until_saved(page)
         assert "copied" not in page.inner_text("#bank") and "Nearly" in page.inner_text("#bank")
     assert given(course) == [3.5]
@@ -105,7 +116,7 @@ def test_a_score_is_overruled_with_a_reason_and_confirmed_after_a_resubmission(p
         assert marks(course, EXERCISE)["josé"].awaits_person
         open_page(page, url)
         press(page, "]")
-        expect(page.locator("#earlier")).to_contain_text("changed since this was given 5")
+        expect(page.locator("#earlier")).to_contain_text("This got 5. The answer has changed")
         press(page, "4", "Enter")
         wait_until_saved(page)
         assert not marks(course, EXERCISE)["josé"].awaits_person
@@ -141,6 +152,25 @@ def test_the_page_says_what_a_change_to_the_rubric_will_do_and_marks_can_stand(p
         expect(page.locator("#earlier")).to_be_hidden()
     assert given(course) == [1, 1, 1, 1, 1.5, 1.5]
     assert not any(mark.awaits_person for mark in marks(course).values())
+
+
+def test_enter_alone_never_drops_points_unsaid(page, course):
+    def reword(notebook):
+        cell = cell_named(notebook, QUESTION)
+        cell.source = cell.source.replace("Explains why any", "Says why any")
+
+    desk = Desk(course, COIN)
+    for student in course.students(COIN):
+        give(desk, student, chosen=["1", "2"])
+    give(desk, "student0000", scored=False, chosen=[], flagged=True)
+    grade(correct_source(course, COIN, reword), COIN)
+    with marking_server(course.root) as (url, _):
+        first = open_page(page, url)
+        assert press(page, "Enter") == first and "Tick what it earns" in page.inner_text("#notice")
+        assert press(page, "2", "Enter") != first
+        press(page, "g", "f", "Enter")
+        wait_until_saved(page)
+        assert given(course) == [3] * 5 and not marks(course)["student0000"].is_flagged
 
 
 def test_near_copies_in_the_report_do_not_overlap_on_a_phone(page, course):

@@ -29,6 +29,8 @@ WORD = re.compile(r"[^\W\d_]+")
 # What a notebook can be printed or packed as. Prose that names one is often asking for it.
 PRINTS = (".pdf", ".html", ".htm", ".docx", ".zip")
 EXPORTS = (*PRINTS, ".py", ".md", ".rst", ".tex", ".ipynb")
+# What a student does not read as an instruction.
+HTML_COMMENT, CODE_COMMENT = re.compile(r"<!--.*?-->", re.S), re.compile(r"(?<!\S)#.*")
 LEAST_SOLUTION = 25  # characters, below which two people's code may well be the same
 
 
@@ -67,17 +69,19 @@ def used_files(
     solved = [markers.without_secrets(cell.source) for markers, cell in code]
     given = [markers.released(cell) for markers, cell in code]
     prose = "\n".join(markers.released(cell) for markers, cell in cells if cell.cell_type != "code")
+    prose = HTML_COMMENT.sub("", prose)
     shown = "\n".join([prose, *given])
 
     folder = _Folder(assignment, files, outputs=references(solved).written)
     chosen = {name for pattern in named for name in matching(pattern, files)}
     chosen |= files.keys() & set(assignment.editable_files)
-    # A computed name could be any file's, but one that only hidden tests spell out is theirs.
+    # Neither a computed name nor a mention brings a file that only hidden tests spell out.
     hidden = references(whole).strings - references(solved).strings
     secret = {
         name
         for name in files
-        if {name, posixpath.basename(name), _stem(name)} & hidden and _stem(name) not in shown
+        if {name, posixpath.basename(name)} & hidden
+        or (_stem(name) in hidden and _stem(name) not in shown)
     }
     asked_for = {
         name for name in folder.used_by(solved, "", (), secret) if _is_pointed_to(name, shown)
@@ -129,8 +133,10 @@ class _Folder:
             _squeezed(solution)
             for lesson in assignment.lessons
             for cell in lesson.notebook.cells
-            for solution in lesson.markers.solutions(cell.source)
-            if len(_squeezed(solution)) >= LEAST_SOLUTION
+            for region in lesson.markers.solutions(cell.source)
+            # A short solution is known by the rest of its cell.
+            for whole in [lesson.markers.without_delimiters(cell.source)]
+            for solution in [region if len(_squeezed(region)) >= LEAST_SOLUTION else whole]
         }
         # The instructor's own run leaves these behind, with the right answers in them.
         self.outputs = set(map(posixpath.normpath, outputs))
@@ -173,7 +179,9 @@ class _Folder:
         strings, links = placed(found.strings), placed(unquote(t).split("?")[0] for t in targets)
         certain = links | (strings | set(_module_files(found.modules, base))) - self.outputs
         likely = {name for glob in placed(found.globs) for name in self._listed(glob)}
-        likely |= {n for n in self._mentioned(text, base) if not n.lower().endswith(PRINTS)}
+        told = "\n".join([prose, *(CODE_COMMENT.sub("", source) for source in code)])
+        mentioned = set(self._mentioned(told, base)).difference(secret)
+        likely |= {name for name in mentioned if not name.lower().endswith(PRINTS)}
         words = set(WORD.findall(text.lower())) if code else set()
         for template in strings | (links & self.folders):
             likely |= self._possible(template, words).difference(secret)

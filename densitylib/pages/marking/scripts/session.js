@@ -182,8 +182,14 @@ export class Session {
       return next && this.open(next);
     }
     if (card.html === null) return; // nobody marks an answer that they have not seen
-    // No item is a score of 0, unless the answer is only being passed to the instructor.
-    const needsScore = card.automatic === null && !draft.flagged;
+    if (this.#wouldLoseTicks()) {
+      this.drafts.set(keyOf(card), draft);
+      return this.say(
+        "An item that it had earned is not in this rubric. Tick what it earns now, then press Enter.",
+      );
+    }
+    // No item is a score of 0, unless a flag is only being set or cleared.
+    const needsScore = card.automatic === null && !draft.flagged && !card.marking.flagged;
     const scored = draft.scored || (needsScore && question.rubric.length > 0);
     if (!scored && needsScore && !this.isChanged) return this.say("Type a score first.");
     const marking = {
@@ -205,7 +211,8 @@ export class Session {
       this.#send(question, card, marking);
     }
     this.drafts.delete(keyOf(card));
-    this.notice = "";
+    const isUnasked = scored && !draft.scored;
+    this.notice = isUnasked ? "That answer got 0, as no item was ticked. U takes it back." : "";
     if (this.student) return this.onChange();
     const { cards } = question;
     const later = cards.findIndex((other, n) => n > this.position && isWaiting(other));
@@ -215,6 +222,14 @@ export class Session {
       return this.go(question, this.position + 1);
     this.atEnd = true;
     this.onChange();
+  }
+
+  /** Whether confirming an outdated mark untouched would drop points without anyone deciding to. */
+  #wouldLoseTicks() {
+    const { question, card } = this;
+    if (!card.marking.outdated || this.drafts.has(keyOf(card))) return false;
+    const isGone = (tick) => tick.earned && !question.rubric.some((item) => item.id === tick.id);
+    return Boolean(card.earlier?.ticks.some(isGone));
   }
 
   /** Drops the changes on the screen, or else takes back the last mark that was saved, to edit it. */

@@ -34,12 +34,14 @@ function drawTabs(session) {
     "tabs",
     session.questions.map((question) => {
       const [done, all] = [students(question.cards.filter(isMarked)), students(question.cards)];
-      const title = element("b", { innerHTML: question.title.replace(/^Question /, "") });
+      const title = element("b", {
+        innerHTML: question.title.replace(/^Question /, "").replace(/^Exercise /, "Ex. "),
+      });
       const tab = element(
         "button",
         { title: title.textContent, onclick: () => session.open(question) },
         title,
-        element("small", {}, `${done} / ${all}`),
+        element("small", {}, session.student ? "" : `${done} / ${all}`),
         element("progress", { value: done, max: all }),
       );
       tab.setAttribute("aria-current", question === session.question);
@@ -71,7 +73,7 @@ function drawHeader(session) {
   $("saving").className = session.failure ? "bad" : "faint";
   const failure =
     session.failure &&
-    `${counted(waiting, "mark")} could not be saved: ${session.failure.replace(/[.?]$/, "")}. This page keeps trying.`;
+    `${counted(waiting, "mark")} could not be saved: ${session.failure.replace(/[^.?]$/, "$&.")} This page keeps trying.`;
   $("alarm").textContent = [failure, session.clash].filter(Boolean).join(" ");
   $("notice").textContent = session.notice;
 }
@@ -109,8 +111,8 @@ function drawEarlierMark({ question, card, store, student }) {
   const { earlier } = card;
   $("earlier").hidden = !earlier || !card.marking.outdated;
   if ($("earlier").hidden) return;
-  const was = earlier.score === null ? "commented on" : `given ${number(earlier.score)}`;
-  $("earlier-cause").textContent = `${WHAT_CHANGED[earlier.cause]} changed since this was ${was}.`;
+  const was = earlier.score === null ? "had a comment" : `got ${number(earlier.score)}`;
+  $("earlier-cause").textContent = `This ${was}. ${WHAT_CHANGED[earlier.cause]} changed since.`;
   $("earlier-ticks").replaceChildren(
     ...earlier.ticks.map(({ html, points, earned }) =>
       element(
