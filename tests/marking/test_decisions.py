@@ -168,7 +168,8 @@ def test_enter_alone_never_drops_points_unsaid(page, course):
         first = open_page(page, url)
         assert press(page, "Enter") == first and "Tick what it earns" in page.inner_text("#notice")
         assert press(page, "2", "Enter") != first
-        press(page, "g", "f", "Enter")
+        press(page, "g")
+        press(page, "f", "Enter")
         wait_until_saved(page)
         assert given(course) == [3] * 5 and not marks(course)["student0000"].is_flagged
 
