@@ -8,10 +8,12 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from densitylib.cli.app import AssignmentName, app, count, open_course, progress_bar, shown
+from densitylib.common.course_root import CONFIG_FILE, find_root, reference_folder
 from densitylib.common.errors import UserError
 
 if TYPE_CHECKING:
     from densitylib.course.folder import Course
+    from densitylib.grading.sandbox.launchers import Launcher
 
 PANEL = "Prepare"
 QUICKSTART_FOLDER = Path("density-course")
@@ -29,7 +31,6 @@ def quickstart(
     from densitylib.authoring.creation import create
     from densitylib.authoring.migration import migrate
     from densitylib.cli.tour import open_lab, show_example_class
-    from densitylib.common.course_root import CONFIG_FILE, find_root
     from densitylib.course.folder import Course
 
     root = find_root() or QUICKSTART_FOLDER.resolve()
@@ -72,13 +73,18 @@ def build(
 
     Fails if a solution does not earn full marks, or if an untouched notebook earns any.
     """
+    from densitylib.grading.sandbox.launchers import launcher_for
+    from densitylib.grading.sandbox.policy import Policy
+
+    # First, so that it starts while nbgrader is being imported.
+    launcher = launcher_for(Policy.for_own_code()) if force or _has_newer_code() else None
     from densitylib.authoring.building import build as building
 
     course = open_course(with_gradebook=not check)
     if not check:
-        _build(course, assignments or (), force)
+        _build(course, assignments or (), force, launcher)
         return
-    done = building.build(course, assignments or (), force, dry_run=True)
+    done = building.build(course, assignments or (), force, dry_run=True, launcher=launcher)
     done.problems.raise_any()
     if stale := done.changed:
         more = f" and {count(len(stale) - 1, 'other file')}" if stale[1:] else ""
@@ -114,11 +120,25 @@ def demos(
     serve(port, browser)
 
 
-def _build(course: "Course", names: Sequence[str] = (), force: bool = False) -> None:
+def _has_newer_code() -> bool:
+    """Whether a declaration or a solution was saved after the last build. It only saves time."""
+    if not (root := find_root()):
+        return False
+    code = [*root.glob("exercises/**/*.py"), *reference_folder(root).glob("*.py")]
+    files = filter(Path.exists, [*root.glob("built/*/record.json"), *code])
+    return max(files, key=lambda path: path.stat().st_mtime, default=None) in code
+
+
+def _build(
+    course: "Course",
+    names: Sequence[str] = (),
+    force: bool = False,
+    launcher: "Launcher | None" = None,
+) -> None:
     from densitylib.authoring.building.build import build
 
     with progress_bar("Building") as advance:
-        done = build(course, names, force, on_progress=advance)
+        done = build(course, names, force, on_progress=advance, launcher=launcher)
     width = max((len(assignment.name) for assignment in done.built), default=0)
     for assignment in done.built:
         print(

@@ -34,17 +34,21 @@ class Catalogue:
 
     def files_naming(self, names: Iterable[str]) -> list[Path]:
         """The files that could declare any of these exercises."""
-        wanted = set(names)
-        return [path for path, words in self._words.items() if words & wanted]
+        words = {name: re.compile(rf"\b{re.escape(name)}\b") for name in names}
+        return [
+            path
+            for path, text in self._texts.items()
+            if any(name in text and word.search(text) for name, word in words.items())
+        ]
 
     def shown(self, path: Path) -> str:
         return (path.relative_to(self.root) if path.is_relative_to(self.root) else path).as_posix()
 
     @cached_property
-    def _words(self) -> dict[Path, set[str]]:
+    def _texts(self) -> dict[Path, str]:
         paths = files_under(self.root / "exercises").values()
         return {
-            path: set(re.findall(r"\w+", path.read_text(encoding="utf-8", errors="replace")))
+            path: path.read_text(encoding="utf-8", errors="replace")
             for path in paths
             if path.suffix == ".py"
         }

@@ -5,7 +5,7 @@ import nbformat
 import pytest
 from nbformat import v4
 
-from densitylib.authoring.building import plan, solutions
+from densitylib.authoring.building import fingerprints, plan, solutions
 from densitylib.authoring.building.handout import write_handout
 from densitylib.authoring.creation import create
 from densitylib.cli.tour import copy_to_try
@@ -21,6 +21,7 @@ from tests.scenarios.courses import (
     declared,
     edit_source,
     grade,
+    graded,
     hand_in,
     make_course,
     mark,
@@ -87,6 +88,79 @@ def test_a_build_from_nothing_gives_the_same_bytes_again_as_do_the_stock_command
     checked = run(course.root, "densitylib", "build", "--check", succeeds=False)
     assert "Run `densitylib build`" in checked.stderr
     assert contents(course.root, ".") == before
+
+
+@pytest.mark.slow
+def test_a_build_repeats_only_what_an_edit_needs_and_leaves_what_a_whole_one_does(
+    course, monkeypatch
+):
+    shutil.rmtree(course.root / "solutions")
+    build(course)
+    steps, verify, run_notebook = [], plan.verify, solutions._run
+
+    def verifying(*arguments):
+        steps.append("verify")
+        verify(*arguments)
+
+    def running(notebook, *arguments):
+        steps.extend(["run", *(c.source for c in notebook.cells if c.source.startswith("demos."))])
+        run_notebook(notebook, *arguments)
+
+    monkeypatch.setattr(plan, "verify", verifying)
+    monkeypatch.setattr(solutions, "_run", running)
+    slope = "demos.coin_slope(coin_log_likelihood, coin_score)"
+    for file, old, new, needed in [
+        ("reference/coin.py", "heads / theta -", "1.0 * heads / theta -", ["verify", "run", slope]),
+        (DECLARATION, "shuffled(410, 207)", "shuffled(411, 207)", ["verify"]),
+        (DECLARATION, "Which outcome does", "Which side does", []),
+        (DECLARATION, "Set the derivative", "Put the derivative", []),
+        (f"source/{COIN}/coin-mle.ipynb", "fit a binomial model", "fit one", []),
+    ]:
+        steps.clear()
+        replace_in(course.root / file, old, new)
+        assert build(Course.open(course.root)).changed and steps == needed
+    generated = ("source", "release", "solutions", "checks", "built")
+    step_by_step = contents(course.root, *generated)
+    shutil.rmtree(course.root / "solutions")
+    build(Course.open(course.root), force=True)
+    assert steps[:2] == ["verify", "run"] and len(steps) == 5
+    assert contents(course.root, *generated) == step_by_step
+
+
+def test_a_demo_is_drawn_again_after_a_change_to_any_code_that_it_can_reach():
+    assignment = Course.open(ROOT).assignment(COIN)
+
+    def drawn_from(score="0", other="0", helper="0", given="import numpy as np"):
+        cells = [v4.new_code_cell(given)]
+        for name, body in (("coin_mle", other), ("binomial_mle", helper), ("coin_score", score)):
+            source = f"def {name}(x):\n    return {body}"
+            cells.append(graded(v4.new_code_cell, source, name, solution=True))
+        return fingerprints.of_demo(
+            assignment, [*cells, v4.new_code_cell("demos.d(coin_score)")], 4
+        )
+
+    assert drawn_from() == drawn_from(other="1") != ""
+    assert drawn_from() != drawn_from(score="np.log(x)") != ""
+    assert drawn_from() != drawn_from(given="import numpy as np\nnp.seterr(all='raise')")
+    calling = {"score": "binomial_mle(x)", "helper": "coin_mle(x)"}
+    assert drawn_from(**calling) != drawn_from(**calling, other="1")
+    assert drawn_from(score="TABLE", given="for TABLE in [coin_mle(1)]: pass") == ""
+    assert drawn_from(given="coin_score = wrapped(coin_mle)") == ""
+    assert drawn_from(score="np.random.rand()") == ""
+
+
+def test_a_lesson_is_run_again_for_a_tag_or_for_a_hint_that_it_shows():
+    assignment, reworded = (Course.open(ROOT).assignment(COIN) for _ in range(2))
+    vars(reworded.keys["coin_mle"].full.mistakes[0])["hint"] = "Reworded."
+    (lesson,) = assignment.lessons
+
+    def run_with(version, source, *tags):
+        added = v4.new_code_cell(source, metadata={"tags": list(tags)})
+        return fingerprints.of_run(version, lesson, [*lesson.notebook.cells, added])
+
+    assert run_with(assignment, "1 / 0") == run_with(reworded, "1 / 0")
+    assert run_with(assignment, "1 / 0") != run_with(assignment, "1 / 0", "raises-exception")
+    assert run_with(assignment, "check(wrong)") != run_with(reworded, "check(wrong)")
 
 
 def test_the_first_build_of_a_new_course_runs_nothing(tmp_path, monkeypatch):

@@ -8,6 +8,8 @@ from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
 
+from nbgrader.api import Gradebook
+
 from densitylib.authoring.building import kit, solutions
 from densitylib.authoring.building.plan import Plan, make_plan
 from densitylib.authoring.building.record import Record, relative
@@ -19,6 +21,7 @@ from densitylib.course.assignment import Assignment, read_notebook
 from densitylib.course.folder import Course
 from densitylib.gradebook.registration import forget, register, stranded_work
 from densitylib.grading.intake.template import Template
+from densitylib.grading.sandbox.launchers import Launcher
 from densitylib.grading.sandbox.policy import Policy
 from densitylib.grading.sandbox.shared import Sandbox, open_sandbox
 
@@ -41,18 +44,26 @@ def build(
     force: bool = False,
     dry_run: bool = False,
     on_progress: Callable[[int, int], None] = lambda done, total: None,
+    launcher: Launcher | None = None,
 ) -> Build:
-    """Build these assignments, or all. One that has a problem is left as it was."""
+    """Build these assignments, or all. One that has a problem is left as it was.
+
+    `launcher` is one that was started early, for `Policy.for_own_code()`.
+    """
     done, chosen = Build(), list(map(course.known, names or course.assignment_names))
-    with _sandbox_on_demand(course) as sandbox:
+    gradebook = cache(course.gradebook)  # one engine, which compiles each query only once
+    with _sandbox_on_demand(course, launcher) as sandbox:
         for count, name in enumerate(chosen):
             on_progress(count, len(chosen))
             with done.problems.noting():
                 plan = make_plan(course, name, sandbox, force)
-                (_foresee if dry_run else _carry_out)(course, plan, done)
+                if dry_run:
+                    _foresee(course, plan, done)
+                else:
+                    _carry_out(course, plan, gradebook(), done)
                 done.built.append(plan.assignment)
     if not dry_run:
-        _clear_away_gone_assignments(course, done)
+        _clear_away_gone_assignments(course, gradebook(), done)
     return done
 
 
@@ -61,16 +72,25 @@ def current_plan(course: Course, name: str) -> Plan:
     with _sandbox_on_demand(course) as sandbox:
         plan = make_plan(course, course.known(name), sandbox, force=False)
     if not course.has_key(name):
-        _carry_out(course, plan, Build())
+        _carry_out(course, plan, course.gradebook(), Build())
     elif course.built(name) / key_file.KEY in plan.changes:
         raise UserError(f"{name} has changed since it was built. Run `densitylib build {name}`.")
     return plan
 
 
 @contextmanager
-def _sandbox_on_demand(course: Course) -> Iterator[Callable[[], Sandbox]]:
+def _sandbox_on_demand(
+    course: Course, launcher: Launcher | None = None
+) -> Iterator[Callable[[], Sandbox]]:
     with ExitStack() as cleanup:
-        yield cache(lambda: cleanup.enter_context(open_sandbox(course, Policy.for_own_code())))
+
+        @cache
+        def sandbox() -> Sandbox:
+            return cleanup.enter_context(open_sandbox(course, Policy.for_own_code(), launcher))
+
+        if launcher:
+            sandbox()  # which closes the launcher, whether or not it is used
+        yield sandbox
 
 
 def _foresee(course: Course, plan: Plan, done: Build) -> None:
@@ -80,14 +100,14 @@ def _foresee(course: Course, plan: Plan, done: Build) -> None:
     done.changed += _left_over(course, plan.assignment.name, plan.generated)
 
 
-def _carry_out(course: Course, plan: Plan, done: Build) -> None:
+def _carry_out(course: Course, plan: Plan, gradebook: Gradebook, done: Build) -> None:
     name = plan.assignment.name
     with course.grading_lock():
-        if plan.record.inputs_now(course, name) != plan.inputs:
-            raise UserError(f"{name} was edited while it was being built. Build it again.")
-        with course.gradebook() as gradebook:
-            register(gradebook, plan.assignment)
         changes, left_over = plan.changes, _left_over(course, name, plan.generated)
+        if changes and plan.record.inputs_now(course, name) != plan.record.inputs:
+            raise UserError(f"{name} was edited while it was being built. Build it again.")
+        with gradebook:
+            register(gradebook, plan.assignment)
         _set_aside(course, name, [*changes, *left_over], done)
         if any(path.is_relative_to(course.built(name)) for path in changes):
             save_key(course, plan.assignment)
@@ -96,14 +116,16 @@ def _carry_out(course: Course, plan: Plan, done: Build) -> None:
                 write_whole(path, content)
         for path in left_over:
             path.unlink()
+        if changes.keys() & plan.others.keys():  # a refilled source is an input too
+            plan.record.inputs = plan.record.inputs_now(course, name)
         plan.record.write(course, name, plan.generated)
     done.changed += [*changes, *left_over]
     done.notes += plan.notes
 
 
-def _clear_away_gone_assignments(course: Course, done: Build) -> None:
+def _clear_away_gone_assignments(course: Course, gradebook: Gradebook, done: Build) -> None:
     """Remove what was built from a source folder that is gone, unless students have work in it."""
-    with course.gradebook() as gradebook:
+    with gradebook:
         stranded = stranded_work(course, gradebook)
         done.notes += stranded.values()
         for folder in course.root.glob("built/[!.]*/"):

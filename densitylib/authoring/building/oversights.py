@@ -5,6 +5,7 @@ import math
 import pkgutil
 import re
 from collections.abc import Iterator
+from importlib.machinery import PathFinder
 
 from densitylib.course.assignment import Lesson
 from densitylib.course.drafting.draft import Draft
@@ -98,8 +99,10 @@ def _twins(first: Lesson, second: Lesson) -> bool:
 def _is_misspelt(name: str) -> bool:
     """Whether an installed library has nothing of this dotted name."""
     package, _, rest = name.partition(".")
-    if not rest or not importlib.util.find_spec(package):
+    if not rest or not (spec := importlib.util.find_spec(package)):
         return False
+    if PathFinder.find_spec(rest, spec.submodule_search_locations or []) and "." not in rest:
+        return False  # a module, found without the second that it may take to import
     try:
         pkgutil.resolve_name(name)
     except (ImportError, AttributeError, ValueError):

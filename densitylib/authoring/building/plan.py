@@ -5,7 +5,14 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from densitylib.authoring.building import example_class, kit, leaks, oversights, solutions
+from densitylib.authoring.building import (
+    example_class,
+    fingerprints,
+    kit,
+    leaks,
+    oversights,
+    solutions,
+)
 from densitylib.authoring.building.record import Record, relative
 from densitylib.authoring.building.verification import verify
 from densitylib.common.course_root import SETTINGS_FILE
@@ -28,8 +35,7 @@ UNUSABLE_IN_NAMES = re.compile(r"\+|\[.+\]|^\s|\s$")
 @dataclass
 class Plan:
     assignment: Assignment
-    record: Record  # of this build, once it is written
-    inputs: str  # their digest when they were read
+    record: Record  # of this build, with the inputs as they were read
     generated: dict[Path, bytes]
     others: dict[Path, bytes] = field(default_factory=dict)  # such as refilled source notebooks
     notes: list[str] = field(default_factory=list)
@@ -70,11 +76,11 @@ def make_plan(course: Course, name: str, sandbox: Callable[[], Sandbox], force: 
     released = [path for path in recorded if path.is_relative_to(release_folder)]
     is_current = record.inputs == record.inputs_now(course, name)
     if force or not (is_current and record.intact(course, set(recorded) - set(released))):
-        plan = _plan_afresh(course, name, sandbox)
+        plan = _plan_afresh(course, name, sandbox, "" if force else record.verified)
     else:
         kept = recorded if record.intact(course, released) else set(recorded) - set(released)
         files = {path: (record.as_written(course, path) or path).read_bytes() for path in kept}
-        plan = Plan(course.assignment(name), record, record.inputs, files)
+        plan = Plan(course.assignment(name), record, files)
     if not any(path.is_relative_to(release_folder) for path in plan.generated):
         handed_out = release(course.coursedir, name, plan.assignment)
         plan.generated |= {release_folder / file: data for file, data in handed_out.items()}
@@ -82,28 +88,27 @@ def make_plan(course: Course, name: str, sandbox: Callable[[], Sandbox], force: 
     return plan
 
 
-def _plan_afresh(course: Course, name: str, sandbox: Callable[[], Sandbox]) -> Plan:
+def _plan_afresh(course: Course, name: str, sandbox: Callable[[], Sandbox], verified: str) -> Plan:
+    """`verified` is the fingerprint of a version that need not be graded again."""
     draft = releasable_draft(course, name)
     assignment, built = draft.assignment, course.built(name)
     modules = sorted(relative(course, path) for path in draft.catalogue.modules.loaded)
     record = Record(list(assignment.keys), modules)
     files = {built / key_file.KEY: key_file.dumps(assignment)}
-    plan = Plan(
-        assignment, record, record.inputs_now(course, name), files, draft.files, draft.notes
-    )
+    record.inputs = record.inputs_now(course, name)
+    record.verified = fingerprints.of_verification(assignment, course.limits)
+    plan = Plan(assignment, record, files, draft.files, draft.notes)
     for file, path in assignment.files.items():
         for folder in (built / "files", course.folder("solution", name)):
             files[folder / file] = path.read_bytes()
     if assignment.uses_kit:
         files[course.checks(name)] = kit.checks(assignment)
     problems = Problems()
-    with problems.noting():
-        verify(assignment, sandbox())
+    if record.verified != verified:
+        with problems.noting():
+            verify(assignment, sandbox())
     if assignment.uses_kit:
-        from densitylib.lecture.programme import programme  # which is slow to import
-
-        demos = programme(course.root, problems, only=name)
-        plan.notes += oversights.remarks(draft, set(demos))
+        plan.notes += oversights.remarks(draft, _known_demos(course, assignment, problems))
     for lesson in assignment.lessons:
         with problems.noting():
             worked = solutions.worked(course, assignment, lesson)
@@ -117,3 +122,16 @@ def _plan_afresh(course: Course, name: str, sandbox: Callable[[], Sandbox]) -> P
         marked = marked_files(graded, course.limits.output_kb)
         plan.others |= {example / file: data for file, data in marked.items()}
     return plan
+
+
+def _known_demos(course: Course, assignment: Assignment, problems: Problems) -> set[str]:
+    """Those of the declarations' demos that exist. A broken module of demos is a problem."""
+    named = {key.demo for key in assignment.keys.values() if key.demo}
+    cells = [cell for lesson in assignment.lessons for cell in lesson.notebook.cells]
+    code = [cell.source for cell in cells if cell.cell_type == "code"]
+    drawn = {call["name"] for call in map(fingerprints.DEMO_CALL.fullmatch, code) if call}
+    if named <= drawn and not any(course.folder("source", assignment.name).glob("*.py")):
+        return named  # as the worked notebook draws each
+    from densitylib.lecture.programme import programme  # which is slow to import
+
+    return named.intersection(programme(course.root, problems, only=assignment.name))

@@ -32,6 +32,7 @@ class Record:
     exercises: list[str] = field(default_factory=list)
     modules: list[str] = field(default_factory=list)  # run to find their declarations
     inputs: str = ""  # one digest of all that was read
+    verified: str = ""  # the fingerprint of what passed `verify`
     outputs: dict[str, str] = field(default_factory=dict)  # the digest of each file written
 
     @classmethod
@@ -42,7 +43,6 @@ class Record:
         return cls()
 
     def write(self, course: Course, name: str, written: Mapping[Path, bytes]) -> None:
-        self.inputs = self.inputs_now(course, name)
         self.outputs = {relative(course, path): digest(written[path]) for path in sorted(written)}
         content = (json.dumps(asdict(self), indent=1) + "\n").encode()
         path = course.built(name) / RECORD
@@ -80,6 +80,6 @@ class Record:
 
 def relative(course: Course, path: Path) -> str:
     """A file's name in a record, which is the same wherever the course keeps its solutions."""
-    if path.is_relative_to(course.reference):
+    if str(path).startswith(f"{course.reference}{os.sep}"):
         return (REFERENCE / path.relative_to(course.reference)).as_posix()
-    return Path(os.path.relpath(path, course.root)).as_posix()
+    return os.path.relpath(path, course.root).replace(os.sep, "/")

@@ -13,7 +13,7 @@ from nbclient import NotebookClient
 from nbclient.exceptions import CellTimeoutError, DeadKernelError
 from nbformat import NotebookNode
 
-from densitylib.authoring.building import kit
+from densitylib.authoring.building import fingerprints, kit
 from densitylib.common.errors import Problems, UserError
 from densitylib.common.files import digest, write_whole
 from densitylib.course.assignment import Assignment, Lesson, read_notebook
@@ -24,19 +24,29 @@ from densitylib.course.markers import role_of
 
 CELL_SECONDS = 300
 RAISING_ADVICE = " If it should, give it the tag raises-exception."
+STAMP = "densitylib"  # in the metadata of a worked notebook and of its demos' cells
 WIDGET_VIEW = "application/vnd.jupyter.widget-view+json"
 
 
 def worked(course: Course, assignment: Assignment, lesson: Lesson) -> NotebookNode:
-    """The stored worked notebook if it was run from this lesson and kit, and else a new one.
+    """The worked notebook, with any outputs of the stored one that a new run would only repeat.
 
-    Pictures differ in their bytes between machines, so one that is up to date is not run again.
+    That saves time, and keeps pictures, whose bytes differ between machines, out of diffs.
     """
     notebook = _unrun(assignment, lesson)
-    with suppress(UserError, FileNotFoundError):
-        stored = read_notebook(course.folder("solution", assignment.name) / lesson.path.name)
-        if (_cells_digest(stored), stored.metadata) == (_cells_digest(notebook), notebook.metadata):
-            return stored
+    stored = _stored(course.folder("solution", assignment.name) / lesson.path.name)
+    if stored and stored.metadata | {STAMP: 0} != notebook.metadata | {STAMP: 0}:
+        stored = None  # someone has run it in Jupyter, or the lesson has another kernel
+    earlier, cells = _code_cells(stored) if stored else [], _code_cells(notebook)
+    run_with = stored and stored.metadata[STAMP].get("run_with")
+    if run_with == notebook.metadata[STAMP].run_with and len(earlier) == len(cells):
+        for cell, old in zip(cells, earlier, strict=True):
+            cell.update(outputs=old.outputs, execution_count=old.execution_count)
+        return notebook
+    pictures = {_drawn_from(cell): cell.outputs for cell in earlier if _drawn_from(cell)}
+    drawn = [(cell, cell.source) for cell in cells if pictures.get(_drawn_from(cell))]
+    for cell, _ in drawn:
+        cell.source = "pass"  # which still takes its number in the run
     # As a student would run it: in a folder that holds only the assignment's files.
     with tempfile.TemporaryDirectory() as scratch:
         left_out = other_files(course, assignment.name).keys() - assignment.files.keys()
@@ -46,15 +56,31 @@ def worked(course: Course, assignment: Assignment, lesson: Lesson) -> NotebookNo
         for name, content in kit.files(course, assignment).items():
             write_whole(Path(scratch, name), content)
         _run(notebook, lesson, scratch, left_out)
+    for cell, source in drawn:
+        cell.update(source=source, outputs=pictures[_drawn_from(cell)])
     return notebook
 
 
 def is_unedited(path: Path) -> bool:
     """Whether this is a worked notebook whose cells are as a build wrote them."""
-    with suppress(UserError):
-        if path.suffix == ".ipynb" and (notebook := read_notebook(path)):
-            return notebook.metadata.get("densitylib", {}).get("cells") == _cells_digest(notebook)
-    return False
+    return path.suffix == ".ipynb" and _stored(path) is not None
+
+
+def _stored(path: Path) -> NotebookNode | None:
+    """The worked notebook in this file, unless it is missing or its cells have been edited."""
+    with suppress(UserError, FileNotFoundError):
+        notebook = read_notebook(path)
+        if notebook.metadata.get(STAMP, {}).get("cells") == _cells_digest(notebook):
+            return notebook
+    return None
+
+
+def _code_cells(notebook: NotebookNode) -> list[NotebookNode]:
+    return [cell for cell in notebook.cells if cell.cell_type == "code"]
+
+
+def _drawn_from(cell: NotebookNode) -> str:
+    return str(cell.metadata.get(STAMP, {}).get("drawn_from", ""))
 
 
 def _run(notebook: NotebookNode, lesson: Lesson, folder: str, left_out: set[str]) -> None:
@@ -72,6 +98,7 @@ def _run(notebook: NotebookNode, lesson: Lesson, folder: str, left_out: set[str]
         allow_errors=True,
         record_timing=False,
         coalesce_streams=True,
+        shutdown_kernel="immediate",
         extra_arguments=["--HistoryManager.enabled=False"],
         on_cell_executed=lambda cell, cell_index, execute_reply: look_in_widgets(cell_index),
         on_cell_start=lambda cell, cell_index: started.append(cell_index),
@@ -116,11 +143,12 @@ def _unrun(assignment: Assignment, lesson: Lesson) -> NotebookNode:
         cell.source = re.sub(gaps, "\n\n", unmarked).strip("\n")
         if cell.cell_type == "code" and lesson.uses_kit:
             cell.source = with_id(cell.source)
-    run_with = [path.read_bytes() for path in assignment.files.values()]
-    run_with += [kit.code_digest().encode(), kit.checks(assignment)] if assignment.uses_kit else []
-    notebook.metadata["densitylib"] = {
+    for index, cell in enumerate(notebook.cells):
+        if drawn_from := fingerprints.of_demo(assignment, notebook.cells, index):
+            cell.metadata[STAMP] = {"drawn_from": drawn_from}
+    notebook.metadata[STAMP] = {
         "cells": _cells_digest(notebook),
-        "run_with": digest(b"".join(run_with))[:16],
+        "run_with": fingerprints.of_run(assignment, lesson, notebook.cells),
     }
     return notebook
 
