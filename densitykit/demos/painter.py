@@ -72,17 +72,17 @@ class Painter:
                 panel.end_frame()
 
     def _cover(self, shown: int) -> str:
+        """A white shape over all but the first `shown` panels, with a question mark on it."""
         width, height = self._figure.bbox.size
         outlines = [ax.get_tightbbox() or ax.bbox for ax in self.scene.axes[:shown]]
         seen = Bbox.union(outlines).padded(2) if outlines else Bbox.from_extents(0, 0, 0, height)
         left = seen.x1 if shown < len(self.scene.axes) else width
-        return (
-            f'<path d="M{left} -1H{width + 1}V{height + 1}H-1V{height - seen.y0}H{left}z" '
-            f'fill="white"/>'
-        ) + (
+        outline = f"M{left} -1H{width + 1}V{height + 1}H-1V{height - seen.y0}H{left}z"
+        question_mark = (
             f'<text x="{(left + width) / 2}" y="{height / 2}" text-anchor="middle" font-size="64" '
             f'fill="{GREY}">?</text>'
-        ) * bool(left < width)
+        )
+        return f'<path d="{outline}" fill="white"/>{question_mark if left < width else ""}'
 
 
 def _add_legend(figure: Figure) -> None:

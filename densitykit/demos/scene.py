@@ -53,16 +53,14 @@ class Scene:
 
 @contextmanager
 def styled(style: Mapping[str, Any]) -> Iterator[None]:
-    """As `rc_context`, whose checks take longer than many a frame, for values already checked."""
+    """As `rc_context`, which copies all of Matplotlib's settings and takes as long as a frame."""
     settings: Any = matplotlib.rcParams
-    before = {name: settings._get(name) for name in style}
+    before = {name: settings[name] for name in style if settings[name] != style[name]}
     try:
-        for name, value in style.items():
-            settings._set(name, value)
+        settings.update({name: style[name] for name in before})
         yield
     finally:
-        for name, value in before.items():
-            settings._set(name, value)
+        settings.update(before)
 
 
 def panels(*settings: dict[str, Any], widths: Sequence[float] | None = None) -> list[Axes]:

@@ -53,4 +53,4 @@ class Supervisor(io.TextIOBase):
         """The start of what was printed during the last frame."""
         lines = self._start.splitlines()[:SHOWN_LINES]
         more = self._lines - len(lines)
-        return "\n".join(lines + [f"… and {more:,} more"] * (more > 0))
+        return "\n".join([*lines, f"… and {more:,} more"] if more > 0 else lines)

@@ -38,8 +38,7 @@ class View:
         on_change: Callable[[], None],
     ) -> None:
         self._on_change = on_change
-        self._players: list[tuple[widgets.Play, widgets.SelectionSlider]] = []
-        self._links: list[widgets.Widget] = []
+        self._players: dict[widgets.HBox, widgets.Widget] = {}  # each one's row, and its link
         self.inputs = {name: self._input(control) for name, control in controls.items()}
         row = [self._with_player(self.inputs[name], control) for name, control in controls.items()]
         self.name = secrets.token_hex(4)
@@ -73,7 +72,7 @@ class View:
         self.frame.value = blank + problem_html(message) + printed_html(printed)
 
     def close(self) -> None:
-        for widget in [*self._links, self.box]:
+        for widget in [*self._players.values(), self.box]:
             close_widget(widget)
 
     def _input(self, control: Control) -> widgets.Widget:
@@ -94,17 +93,23 @@ class View:
     def _with_player(self, widget: widgets.Widget, control: Control) -> widgets.Widget:
         if not (isinstance(control, Slider) and control.play):
             return widget
-        player = widgets.Play(
-            value=widget.index, max=len(control.values) - 1, interval=250, show_repeat=False
-        )
-        self._players.append((player, widget))
-        self._links.append(widgets.jslink((widget, "index"), (player, "value")))
-        return widgets.HBox([player, widget])
+        self._add_player(row := widgets.HBox(), widget)
+        return row
+
+    def _add_player(self, row: widgets.HBox, slider: widgets.SelectionSlider) -> None:
+        last = len(slider.options) - 1
+        player = widgets.Play(value=slider.index, max=last, interval=250, show_repeat=False)
+        self._players[row] = widgets.jslink((slider, "index"), (player, "value"))
+        row.children = [player, slider]
 
     def _restart(self, button: RestartButton) -> None:
-        for player, slider in self._players:
-            player.playing = player._playing = False  # its names in ipywidgets 8 and 7
+        # ipywidgets 7, which Colab has, has no public way to pause a player. A new one is paused.
+        for row, link in self._players.items():
+            player, slider = row.children
+            close_widget(link)
             slider.index = 0
+            self._add_player(row, slider)
+            close_widget(player)
         button.value += 1
 
     def _changed(self, _change: object) -> None:
