@@ -62,6 +62,7 @@ def is_id(name: str, values: Array, is_first: bool) -> bool:
 def _sums_up(
     cells: Sequence[str], above: Sequence[Sequence[str]], is_labelled: bool = False
 ) -> bool:
+    """Whether each number in a row is a statistic of its column, and one is no measurement."""
     for mark in ".,":
         stands_out, matches = is_labelled, []
         for place, cell in enumerate(cells):
@@ -73,7 +74,7 @@ def _sums_up(
             x, value = np.array([readings(text)[mark] for text in column]), readings(cell)[mark]
             decimals, *usual = (len(text.partition(mark)[2]) for text in (cell, *column))
             statistics = [x.sum(), x.mean(), len(x), x.std(), x.std(ddof=1), x.var(), x.var(ddof=1)]
-            statistics += [x.min(), x.max(), np.ptp(x)] * is_labelled
+            statistics += [x.min(), x.max(), np.ptp(x)] if is_labelled else []
             matches.append(np.abs(np.array(statistics) - value).min() <= 0.501 * 10.0**-decimals)
             # A measurement may equal a statistic by chance, but it looks like the others.
             is_far = not x.min() - np.ptp(x) <= value <= x.max() + np.ptp(x)

@@ -1,17 +1,15 @@
 """Reads the columns of numbers from a lecturer's CSV file, as a spreadsheet saved it."""
 
-import csv
-import io
 import unicodedata
 from dataclasses import dataclass
 from itertools import pairwise, zip_longest
 from typing import NamedTuple
 
 import numpy as np
-from bs4.dammit import UnicodeDammit
 
+from densitykit.checking import Array
 from densitykit.demos.columns import MAX_ROWS
-from densitykit.demos.exercise import Array
+from densitylib.common.csv_file import CsvFile
 from densitylib.common.errors import UserError
 from densitylib.common.numbers import decimal_marks, is_ambiguous, readings
 from densitylib.lecture.summaries import is_id, summary_rows
@@ -39,11 +37,12 @@ def read_table(content: bytes) -> DataSet:
     """Read a CSV file's columns of numbers. If it has none, the error names the cause."""
     if len(content) > MAX_BYTES:
         raise UserError("The file is over 1 MB. Save just the columns and rows that you need.")
-    text = UnicodeDammit(content, user_encodings=["utf-8", "windows-1252"]).unicode_markup or ""
-    if "\0" in text:
+    if "\0" in (tabbed := CsvFile(content, "\t")).text:
         raise UserError("This is not a text file. In your spreadsheet, save it as CSV.")
-    separator, rows = _split(text)
-    header, body, notes = _arrange(rows)
+    file = _split(content, tabbed)
+    if line := file.unclosed_quote():
+        raise UserError(f"A quotation mark on line {line} is never closed. Close or remove it.")
+    header, body, notes = _arrange(_rows(file))
     _check_size(header, body)
     lines = [row.line for row in body]
     cells = zip_longest(*(row.cells for row in body), fillvalue="")
@@ -51,7 +50,7 @@ def read_table(content: bytes) -> DataSet:
     numeric = {name: column for name, column in filled.items() if _is_numeric(column)}
     if words := [name for name in filled if name not in numeric]:
         notes.append(f"Left out, as not plain numbers: {', '.join(words)}.")
-    usual_point = _usual_point(list(numeric.values()), separator)
+    usual_point = _usual_point(list(numeric.values()), file.separator)
     columns = {}
     for name, column in numeric.items():
         try:
@@ -70,36 +69,27 @@ def read_table(content: bytes) -> DataSet:
     return DataSet(dict(sorted(columns.items(), key=lambda item: item[0] in ids)), notes, ids)
 
 
-def _split(text: str) -> tuple[str, list[Line]]:
-    """The separator and the rows that are not blank. A comma may be a decimal mark, so is last."""
+def _split(content: bytes, tabbed: CsvFile) -> CsvFile:
+    """The file, split at its own separator. A comma may be a decimal mark, so it is tried last."""
     for separator in "\t;|":
-        rows = _rows(text, separator)
+        rows = _rows(file := tabbed if separator == "\t" else CsvFile(content, separator))
         if sum(len(row.cells) > 1 for row in rows) > len(rows) / 2:
-            return separator, rows
-    whole_lines = _rows(text, "\t")
-    for above, row in pairwise(whole_lines):
+            return file
+    for above, row in pairwise(_rows(tabbed)):  # one column, if its header has no comma
         if _is_number(row.cells[0]):
             if "," not in above.cells[0]:
-                return "\t", whole_lines
+                return tabbed
             break
-    return ",", _rows(text, ",")
+    return CsvFile(content, ",")
 
 
-def _rows(text: str, separator: str) -> list[Line]:
-    reader = csv.reader(io.StringIO(text, newline=None), delimiter=separator, skipinitialspace=True)
-    try:
-        rows = [Line(reader.line_num, cells) for cells in reader]
-    except csv.Error as error:
-        raise UserError(f"Line {reader.line_num} is not CSV ({error}). Save it again.") from None
-    if text.count('"') % 2 and rows and "\n" in "".join(rows[-1].cells).strip():
-        line = rows[-2].line + 1 if len(rows) > 1 else 1
-        raise UserError(f"A quotation mark on line {line} is never closed. Close or remove it.")
-    tidied = (Line(row.line, [_tidy(cell) for cell in row.cells]) for row in rows)
-    return [row for row in tidied if any(row.cells)]
-
-
-def _tidy(cell: str) -> str:
-    return " ".join(unicodedata.normalize("NFC", cell).replace("−", "-").split())
+def _rows(file: CsvFile) -> list[Line]:
+    """The rows that are not blank."""
+    return [
+        Line(line, [unicodedata.normalize("NFC", cell).replace("−", "-") for cell in cells])
+        for line, cells in zip(file.line_numbers(), file.rows, strict=True)
+        if any(cells)
+    ]
 
 
 def _arrange(rows: list[Line]) -> tuple[list[str], list[Line], list[str]]:
@@ -116,7 +106,7 @@ def _arrange(rows: list[Line]) -> tuple[list[str], list[Line], list[str]]:
         notes.append(f"Line {rows[top].line} was taken as the header, and all above it as a title.")
     summaries = sorted(body[n].line for n in summary_rows([row.cells for row in body]))
     if summaries:
-        lines = f"line{'s' * (len(summaries) > 1)} {', '.join(map(str, summaries))}"
+        lines = f"{'lines' if len(summaries) > 1 else 'line'} {', '.join(map(str, summaries))}"
         notes.append(f"Left out, as a total or another statistic: {lines}.")
     return [name or "" for name in header], [r for r in body if r.line not in summaries], notes
 

@@ -10,9 +10,9 @@ from densitylib.lms.archives import PackedFile
 from densitylib.lms.blackboard import Blackboard
 from densitylib.lms.brightspace import Brightspace
 from densitylib.lms.canvas import Canvas
-from densitylib.lms.csv_file import CsvFile
 from densitylib.lms.moodle import Moodle
 from densitylib.lms.plain_folder import PlainFolder, is_work
+from densitylib.lms.sheet_file import possible_tables
 from densitylib.lms.sheets import Header, Sheet
 from densitylib.lms.system import Attempt, System
 
@@ -53,7 +53,7 @@ def read_download(
 
 
 def read_sheet(path: Path) -> tuple[System, Sheet]:
-    for table in CsvFile.readings(path):
+    for table in possible_tables(path):
         for index in range(min(HEADER_WITHIN, len(table.rows))):
             header = Header(table, index)
             for lms in SYSTEMS:

@@ -4,8 +4,8 @@ import re
 from dataclasses import dataclass
 from datetime import datetime
 
+from densitylib.common.csv_file import CsvFile
 from densitylib.common.errors import UserError
-from densitylib.lms.csv_file import CsvFile
 from densitylib.lms.names import are_alike, folded
 
 EMAIL = re.compile(r"[^@\s]+@[^@\s]+\.\w+")

@@ -8,8 +8,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from nbgrader.plugins import CsvExportPlugin
 
+from densitylib.common.csv_file import CsvFile
 from densitylib.common.errors import UserError
-from densitylib.lms.csv_file import CsvFile
 from densitylib.lms.times import read_time
 from tests.lms.classes import COIN, award, densitylib, fill
 from tests.scenarios.courses import hand_in, read_csv
@@ -39,7 +39,7 @@ def ann(course):
 def test_setting_a_cell_changes_no_other(rows, separator, quoting):
     text = io.StringIO()
     csv.writer(text, delimiter=separator, quoting=quoting).writerows(rows)
-    table = CsvFile(text.getvalue(), separator, "utf-8", b"")
+    table = CsvFile(text.getvalue().encode(), separator)
     assert table.to_bytes() == text.getvalue().encode()
     table.set(len(rows) - 1, 1, "1,5")
     rows[-1][1] = "1,5"
