@@ -8,6 +8,7 @@ import typer
 from densitylib.cli.app import app, open_course
 from densitylib.cli.preparing import PANEL
 from densitylib.common.errors import UserError
+from densitylib.common.prose import plural
 
 
 @app.command(rich_help_panel=PANEL)
@@ -29,7 +30,7 @@ def compose(
     for note in made.notes:
         print(note)
     time = timing.in_words(timing.minutes(lesson.notebook.cells, lesson.markers))
-    print(f"Made {lesson.path.as_posix()}: {points:g} point{'s' * (points != 1)}, about {time}.")
+    print(f"Made {lesson.path.as_posix()}: {points:g} {plural('point', points)}, about {time}.")
     print(f"Edit it if you like, then run `densitylib build {name}`.")
 
 

@@ -35,7 +35,8 @@ def upgrade(
         print(f"There is nothing to take from densitylib {__version__}.")
     for change in planned.changes:
         if change.verb:
-            print(f"  {change.verb:<9}{change.path}" + (f": {change.remark}" * bool(change.remark)))
+            remark = f": {change.remark}" if change.remark else ""
+            print(f"  {change.verb:<9}{change.path}{remark}")
     if planned.held_back:
         names = " ".join([*(assignments or ()), *planned.held_back])
         print(

@@ -66,7 +66,7 @@ class Lesson:
         """Name a cell so that an instructor can find it in the source notebook."""
         cell, number = self.notebook.cells[index], index - self.header_cells + 1
         words = " ".join(cell.source.strip().partition("\n")[0].split())
-        start = words[:QUOTED_CHARACTERS] + "…" * (len(words) > QUOTED_CHARACTERS)
+        start = f"{words[:QUOTED_CHARACTERS]}…" if len(words) > QUOTED_CHARACTERS else words
         known_by = ", ".join(filter(None, [grade_id(cell), start and f"“{start}”"]))
         where = f"cell {number}" if number > 0 else f"cell {index + 1} of the header"
         return f"{self.path.as_posix()}, {where} ({known_by or 'empty'})"

@@ -54,6 +54,9 @@ class Course:
             raise UserError(f"There is no assignment {name!r}. Choose from: {known}.")
         return name
 
+    def source_notebooks(self, name: str) -> list[Path]:
+        return sorted(self.folder("source", name).glob("[!.]*.ipynb"))
+
     def assignment(self, name: str) -> Assignment:
         """The assignment as it was last built."""
         if name not in self.loaded:

@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
+from densitylib.common.prose import plural
 from densitylib.course.assignment import Assignment, Lesson
 from densitylib.course.markers import grade_id, points_of, role_of
 from densitylib.exercises.points import apportion
@@ -84,7 +85,7 @@ def rescaled(answer: str, factor: float) -> str:
     earned = [item.points for item in items if item.points > 0]
     shares = iter(apportion(earned, round(factor * sum(earned), 9)))
     scaled = [
-        f"- ({points:.12g} point{'s' * (points != 1)}) {item.text}\n"
+        f"- ({points:.12g} {plural('point', points)}) {item.text}\n"
         for item in items
         for points in [next(shares) if item.points > 0 else factor * item.points]
     ]

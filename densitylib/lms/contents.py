@@ -8,13 +8,14 @@ from functools import cache
 from pathlib import Path
 from typing import Literal, TypeVar
 
+from densitylib.common.prose import HEADING
 from densitylib.course.assignment import Assignment
 from densitylib.course.folder import Course
 from densitylib.course.settings import MEGABYTE
 from densitylib.grading.intake import notebooks
 from densitylib.grading.intake.alignment import align
 from densitylib.grading.intake.files import MAX_FILES, submitted_files
-from densitylib.grading.intake.likeness import HEADING, likeness
+from densitylib.grading.intake.likeness import likeness
 from densitylib.grading.intake.template import Template
 from densitylib.lms.plain_folder import is_work
 

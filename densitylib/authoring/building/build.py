@@ -1,4 +1,4 @@
-"""`densitylib build`: carrying out each assignment's plan, and clearing away what is left over."""
+"""`densitylib build`: applying each assignment's plan, and removing stale files."""
 
 import itertools
 import shutil
@@ -58,12 +58,12 @@ def build(
             with done.problems.noting():
                 plan = make_plan(course, name, sandbox, force)
                 if dry_run:
-                    _foresee(course, plan, done)
+                    _list_changes(course, plan, done)
                 else:
-                    _carry_out(course, plan, gradebook(), done)
+                    _apply(course, plan, gradebook(), done)
                 done.built.append(plan.assignment)
     if not dry_run:
-        _clear_away_gone_assignments(course, gradebook(), done)
+        _remove_deleted_assignments(course, gradebook(), done)
     return done
 
 
@@ -72,7 +72,7 @@ def current_plan(course: Course, name: str) -> Plan:
     with _sandbox_on_demand(course) as sandbox:
         plan = make_plan(course, course.known(name), sandbox, force=False)
     if not course.has_key(name):
-        _carry_out(course, plan, course.gradebook(), Build())
+        _apply(course, plan, course.gradebook(), Build())
     elif course.built(name) / key_file.KEY in plan.changes:
         raise UserError(f"{name} has changed since it was built. Run `densitylib build {name}`.")
     return plan
@@ -93,50 +93,50 @@ def _sandbox_on_demand(
         yield sandbox
 
 
-def _foresee(course: Course, plan: Plan, done: Build) -> None:
+def _list_changes(course: Course, plan: Plan, done: Build) -> None:
     # Git ignores the packed kit, so a fresh clone has none.
     packed = course.folder("release", plan.assignment.name) / "densitykit"
     done.changed += [path for path in plan.changes if packed.exists() or packed not in path.parents]
-    done.changed += _left_over(course, plan.assignment.name, plan.generated)
+    done.changed += _stale_files(course, plan.assignment.name, plan.generated)
 
 
-def _carry_out(course: Course, plan: Plan, gradebook: Gradebook, done: Build) -> None:
+def _apply(course: Course, plan: Plan, gradebook: Gradebook, done: Build) -> None:
     name = plan.assignment.name
     with course.grading_lock():
-        changes, left_over = plan.changes, _left_over(course, name, plan.generated)
+        changes, stale = plan.changes, _stale_files(course, name, plan.generated)
         if changes and plan.record.inputs_now(course, name) != plan.record.inputs:
             raise UserError(f"{name} was edited while it was being built. Build it again.")
         with gradebook:
             register(gradebook, plan.assignment)
-        _set_aside(course, name, [*changes, *left_over], done)
+        _set_aside(course, name, [*changes, *stale], done)
         if any(path.is_relative_to(course.built(name)) for path in changes):
             save_key(course, plan.assignment)
         for path, content in changes.items():
             if not path.is_relative_to(course.built(name)):
                 write_whole(path, content)
-        for path in left_over:
+        for path in stale:
             path.unlink()
         if changes.keys() & plan.others.keys():  # a refilled source is an input too
             plan.record.inputs = plan.record.inputs_now(course, name)
         plan.record.write(course, name, plan.generated)
-    done.changed += [*changes, *left_over]
+    done.changed += [*changes, *stale]
     done.notes += plan.notes
 
 
-def _clear_away_gone_assignments(course: Course, gradebook: Gradebook, done: Build) -> None:
+def _remove_deleted_assignments(course: Course, gradebook: Gradebook, done: Build) -> None:
     """Remove what was built from a source folder that is gone, unless students have work in it."""
     with gradebook:
         stranded = stranded_work(course, gradebook)
         done.notes += stranded.values()
         for folder in course.root.glob("built/[!.]*/"):
             if (name := folder.name) not in (*course.assignment_names, *stranded):
-                left_over = _left_over(course, name, ())
-                _set_aside(course, name, left_over, done)
+                stale = _stale_files(course, name, ())
+                _set_aside(course, name, stale, done)
                 for generated in (*_generated_folders(course, name), folder):
                     shutil.rmtree(generated, ignore_errors=True)
                 course.checks(name).unlink(missing_ok=True)
                 forget(gradebook, name)
-                done.changed += left_over
+                done.changed += stale
                 done.notes.append(f"{name} is no longer in source/, so its build was removed.")
 
 
@@ -144,7 +144,7 @@ def _generated_folders(course: Course, name: str) -> list[Path]:
     return [course.folder(step, name) for step in ("release", "solution")]
 
 
-def _left_over(course: Course, name: str, wanted: Iterable[Path]) -> list[Path]:
+def _stale_files(course: Course, name: str, wanted: Iterable[Path]) -> list[Path]:
     """The files that this build would not make. In release/, such a file would reach students."""
     found = {path for folder in _generated_folders(course, name) for path in folder.rglob("*")}
     ignored = set(course.coursedir.ignore)

@@ -1,4 +1,4 @@
-"""Slips in an assignment that would break nothing in a build, and something for students."""
+"""Faults in an assignment that would let it build, and then harm students."""
 
 import importlib.util
 import math
@@ -53,15 +53,11 @@ def problems(draft: Draft) -> Iterator[str]:
     for name in assignment.keys:
         exercise = draft.catalogue.find(name)
         assert exercise
-        is_list = not isinstance(exercise.forbidden, str)
-        if (
-            unknown := list(filter(_is_misspelt, exercise.forbidden))
-            if is_list
-            else [exercise.forbidden]
-        ):
+        names = exercise.forbidden
+        for unknown in [names] if isinstance(names, str) else filter(_is_misspelt, names):
             yield (
                 f"{draft.catalogue.declaration_file(exercise)}: `forbidden` takes a list of names "
-                f'that exist, such as ["scipy.stats"]. As it is, {unknown[0]!r} rules nothing out.'
+                f'that exist, such as ["scipy.stats"]. As it is, {unknown!r} rules nothing out.'
             )
 
 

@@ -20,13 +20,13 @@ from densitylib.authoring.composing.entries import (
     read_entries,
 )
 from densitylib.common.errors import Problems, UserError
+from densitylib.common.prose import HEADING
 from densitylib.course.assignment import checking_cell_id, is_composed, read_notebook
 from densitylib.course.drafting.draft import other_files
 from densitylib.course.drafting.exercise_cells import checked_exercise
 from densitylib.course.folder import Course
 from densitylib.course.markers import grade_id, points_of, role_of
 
-HEADING = re.compile(r"^#+ +(?P<text>.*)", re.M)
 TITLE = re.compile(
     r"(?:(?P<label>(?:Exercise|Question|Investigation) [\d.]*\d)[:.]? *)?"
     r"(?P<title>.*?)(?: *\([\d.]+ points?\))? *"
@@ -89,7 +89,7 @@ class Bank:
             raise UserError(f"This course has no {BANK}/ yet. Run `densitylib upgrade`.")
         self.items: dict[str, BankItem] = {}
         for name in course.assignment_names:
-            for path in sorted(course.folder("source", name).glob("[!.]*.ipynb")):
+            for path in course.source_notebooks(name):
                 notebook = read_notebook(path)
                 if not is_composed(notebook) and any(map(checked_exercise, notebook.cells)):
                     self._add_lesson(name, path, notebook.cells)

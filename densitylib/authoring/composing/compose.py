@@ -18,7 +18,7 @@ from densitylib.exercises.points import apportion
 
 NAME = re.compile(r"[^\W_][\w-]{0,59}")
 LEAST_POINTS, MOST_POINTS = 1, 10_000
-LOOSE_END = re.compile(
+REFERENCE_TO_LESSON = re.compile(
     r"\b(?:(?:[Ss]ection|[Ll]esson) \d+|(?:Exercise|Question) \d+\.\d+|(?:last|next|this) lesson)"
 )
 
@@ -56,7 +56,8 @@ def compose(course: Course, name: str, wanted: Sequence[str], total: float) -> C
         if item not in picked
     ]
     return Composed(
-        assignment, [*notes, *_unused_wording(bank, topics), *loose_ends(assignment.lessons[0])]
+        assignment,
+        [*notes, *_unused_wording(bank, topics), *dangling_references(assignment.lessons[0])],
     )
 
 
@@ -66,10 +67,10 @@ def with_prerequisites(picked: Sequence[BankItem]) -> list[BankItem]:
     return list(dict.fromkeys(found))
 
 
-def loose_ends(lesson: Lesson) -> Iterator[str]:
+def dangling_references(lesson: Lesson) -> Iterator[str]:
     """Name each place where a statement cites a part of the lesson that it came from."""
     for index, cell in enumerate(lesson.notebook.cells):
-        for cited in dict.fromkeys(LOOSE_END.findall(cell.source)):
+        for cited in dict.fromkeys(REFERENCE_TO_LESSON.findall(cell.source)):
             yield f"{lesson.place(index)} cites “{cited}”, which is not here. Reword it."
 
 

@@ -55,9 +55,10 @@ class Homework:
         body += [v4.new_markdown_cell(self.closing)] if self.closing else []
         if "exercise" in kinds:
             ending = "## Where you stand\n\nThis cell runs every exercise's check again."
-            ending += " Look over your other answers yourself." * (len(kinds) > 1)
+            ending += " Look over your other answers yourself." if len(kinds) > 1 else ""
             body += [v4.new_markdown_cell(ending), v4.new_code_cell(f'progress("{self.name}")')]
-        rules = [RULES] * ("exercise" in kinds) + [WRITTEN_RULES] * (kinds != {"exercise"})
+        rules = [RULES] if "exercise" in kinds else []
+        rules += [WRITTEN_RULES] if kinds != {"exercise"} else []
         top = "\n\n".join(filter(None, [f"# {self.title}", self.opening, TOTALS, " ".join(rules)]))
         cells = [v4.new_markdown_cell(top), v4.new_code_cell(self._set_up(body)), *body]
         for number, cell in enumerate(cells):
@@ -151,7 +152,7 @@ def _topic_cell(topic: BankTopic, is_resumed: bool) -> NotebookNode:
 
 def _retitle(statement: NotebookNode, label: str, item: BankItem) -> None:
     level = "##" if item.kind == "investigation" else "###"
-    worth = " (0 points)" * (item.kind == "question")
+    worth = " (0 points)" if item.kind == "question" else ""
     text = statement.source.partition("\n")[2]
     statement.source = f"{level} {label}: {item.title}{worth}\n{text}"
 

@@ -12,7 +12,7 @@ from densitylib.course.drafting.timing import ALLOWANCE
 from densitylib.course.drafting.totals import SENTENCE
 from densitylib.course.markers import DEFAULT_MARKERS, Markers, grade_id
 
-LIKENESS = 0.7
+MIN_SIMILARITY = 0.7
 
 
 def merge_notebooks(
@@ -52,7 +52,7 @@ def _by_original_id(
     present = {cell.get("id") for cell in cells}
     lost = {name: cell for name, cell in stock.items() if name not in present}
     names = {index: cell.id for index, cell in enumerate(cells) if cell.get("id") in stock}
-    for cutoff in (1, LIKENESS):
+    for cutoff in (1, MIN_SIMILARITY):
         for index, cell in enumerate(cells):
             texts = {
                 other.source: name
@@ -65,9 +65,8 @@ def _by_original_id(
                 del lost[names[index]]
     found: dict[str, NotebookNode] = {}
     for index, cell in enumerate(cells):
-        found[names[index] if index in names and names[index] not in found else f"own {index}"] = (
-            cell
-        )
+        is_stock = index in names and names[index] not in found
+        found[names[index] if is_stock else f"own {index}"] = cell
     return found
 
 

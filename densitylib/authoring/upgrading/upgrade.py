@@ -42,7 +42,7 @@ class Change:
     content: bytes | None  # None if it is to be removed
     verb: str
     remark: str = ""
-    rival: dict[str, bytes] = field(default_factory=dict)  # the release's version, in a conflict
+    offered: dict[str, bytes] = field(default_factory=dict)  # by the release, in a conflict
 
 
 class Upgrade:
@@ -57,7 +57,7 @@ class Upgrade:
         self._notebooks = {
             path: _exercises_in(read_notebook(path))
             for name in course.assignment_names
-            for path in sorted(course.folder("source", name).glob("[!.]*.ipynb"))
+            for path in course.source_notebooks(name)
         }
         with course.gradebook() as gradebook:
             named, in_use = set(map(course.known, names)), handed_in(course, gradebook)
@@ -68,13 +68,13 @@ class Upgrade:
             users |= {name for name, keys in built.items() if keys.keys() & exercises}
             if named and named.isdisjoint(users):
                 continue
-            self._undelivered: set[str] = set()
+            self._postponed: set[str] = set()
             changes = list(self._changes(files))
             if waiting := sorted(users & in_use - named):
                 self.held_back |= dict.fromkeys(waiting if changes else ())
                 continue
             self.changes += changes
-            for name in set(files) - self._undelivered:
+            for name in set(files) - self._postponed:
                 self.originals.pop(name, None)
                 self.originals |= {name: self.new[name]} if name in self.new else {}
 
@@ -84,7 +84,7 @@ class Upgrade:
             with suppress(UserError):  # give it a key, so that it is graded as before until built
                 migrate(self.course, [name])
         for change in sorted(self.changes, key=lambda change: change.content is None):
-            for name, content in change.rival.items():
+            for name, content in change.offered.items():
                 write_whole(self.root / CONFLICTS / name, content)
             if change.content is None:
                 (self.root / change.path).unlink(missing_ok=True)
@@ -137,7 +137,7 @@ class Upgrade:
                 before, after = _notebook(original), _notebook(new)
                 users = self._users(_exercises_in(before) | _exercises_in(after))
                 if not (paths := [path for path in users if not is_composed(read_notebook(path))]):
-                    self._undelivered.add(name)  # the lesson may be put back one day
+                    self._postponed.add(name)  # the lesson may be put back one day
                 for path in paths:
                     yield from self._merge_notebook(path, before, after)
             else:
@@ -207,9 +207,9 @@ class Upgrade:
         ]
         if merged is None or taken:
             remark = f"the release splits it into {folder}, and your edits have no sure place there"
-            self._undelivered.add(name)  # so each upgrade offers the folder anew
-            rival = {part: self.new[part] for part in parts}
-            yield Change(name, (self.root / name).read_bytes(), "conflict", remark, rival)
+            self._postponed.add(name)  # so each upgrade offers the folder anew
+            offered = {part: self.new[part] for part in parts}
+            yield Change(name, (self.root / name).read_bytes(), "conflict", remark, offered)
             return
         yield from (Change(part, text.encode(), "") for part, text in merged.items())
         kept = "" if merged == new else "; your edits are kept"

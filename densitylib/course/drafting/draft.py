@@ -44,8 +44,8 @@ class Draft:
 
 
 def read_draft(course: Course, name: str, with_totals: bool = True) -> Draft:
-    """Writes nothing. Raises every problem found, if one of them leaves nothing to grade by."""
-    folder, files, stored = course.folder("source", name), other_files(course, name), None
+    """The draft. If a problem leaves nothing to grade by, this raises all that it has found."""
+    files, stored = other_files(course, name), None
     with suppress(UserError):
         stored = key_file.load(course.built(name))
         for file in files.keys() & stored.files.keys():
@@ -53,14 +53,14 @@ def read_draft(course: Course, name: str, with_totals: bool = True) -> Draft:
     editable = course.config.Autograde.get("exclude_overwriting", {}).get(name, ())
     draft = Draft(Assignment(name, (), files, tuple(editable)), Catalogue(course.root))
     lessons, fatal = [], Problems()
-    for path in sorted(folder.glob("[!.]*.ipynb")):
+    for path in course.source_notebooks(name):
         with fatal.noting():
             lessons.append(_read_lesson(course, path, draft, with_totals))
     Problems(fatal and fatal + draft.problems).raise_any()
     if not course.has_key(name) and course.checks(name).exists():
         _keep_old_rules(store.read(course.checks(name)), lessons)
     if stored:
-        lessons = [_following(stored, lesson) for lesson in lessons]
+        lessons = [_carried_over(stored, lesson) for lesson in lessons]
     draft.assignment = dataclasses.replace(draft.assignment, lessons=tuple(lessons))
     draft.used = files_of(course, draft.assignment)
     # Students' work may rest on a file that they were given, so grading keeps it while it is there.
@@ -121,7 +121,7 @@ def _read_lesson(course: Course, path: Path, draft: Draft, with_totals: bool) ->
         draft.notes += totals.update(lesson)
     if source != as_stored:
         draft.files[path] = notebook_bytes(source)
-    lesson = dataclasses.replace(lesson, notebook=_without_traces(whole))
+    lesson = dataclasses.replace(lesson, notebook=_without_outputs(whole))
     with fatal.noting():
         draft.files |= autotests.instantiate(course, lesson, draft.assignment.files, not fatal)
     fatal.raise_any()
@@ -146,8 +146,8 @@ def _keep_old_rules(checks: list[Key], lessons: list[Lesson]) -> None:
                 lesson.keys[name] = key.lenient
 
 
-def _following(stored: Assignment, lesson: Lesson) -> Lesson:
-    """Carry over from the last build what should outlast it."""
+def _carried_over(stored: Assignment, lesson: Lesson) -> Lesson:
+    """The lesson, with the last build's keys where they agree, and its former cells."""
     old = stored.keys  # so that another processor's rounding regrades nobody
     keys = {
         name: old[name]
@@ -178,7 +178,7 @@ def _objections(course: Course, lesson: Lesson) -> list[str]:
     return [f"{lesson.place(index)}: {reason}" for index, reason in sorted(found)]
 
 
-def _without_traces(notebook: NotebookNode) -> NotebookNode:
+def _without_outputs(notebook: NotebookNode) -> NotebookNode:
     """A copy without what running or building has left in a notebook."""
     notebook = copy.deepcopy(notebook)
     notebook.metadata.pop("widgets", None)  # the state of demos that ran the solutions

@@ -17,7 +17,7 @@ from nbformat import NotebookNode
 from densitylib.common.errors import Problems, UserError
 from densitylib.common.files import digest
 from densitylib.course.assignment import Lesson, checking_cell_id
-from densitylib.course.markers import DEFAULT_MARKERS, grade_id, mark, points_of, role_of
+from densitylib.course.markers import DEFAULT_MARKERS, Role, grade_id, mark, points_of, role_of
 from densitylib.exercises import Exercise
 from densitylib.exercises.catalogue import Catalogue
 from densitylib.exercises.keys import answer_key
@@ -130,34 +130,28 @@ class ExerciseFiller:
         self, index: int, exercise: Exercise, identifier: str, points: float | None, **stamp: Any
     ) -> None:
         """Give a cell its nbgrader metadata and its stamp. A test cell is the one with `points`."""
-        cell, role = self.lesson.notebook.cells[index], "answer" if points is None else "test"
+        cell = self.lesson.notebook.cells[index]
+        role: Role = "answer" if points is None else "test"
         place, declared_in = self.lesson.place(index), self.catalogue.declaration_file(exercise)
         if STAMP in cell.metadata:
             before = cell.metadata[STAMP]
             ours = [None, points, before.get("points")]
-            is_retyped = role_of(cell) != role or grade_id(cell) not in (
-                identifier,
-                before.get("id"),
-            )
-            if is_retyped and role_of(cell) != "given":
+            is_renamed = grade_id(cell) not in (identifier, before.get("id"))
+            if (role_of(cell) != role or is_renamed) and role_of(cell) != "given":
                 self.edits.append(
                     f"{place}: Its id or its type was changed, but both follow from the exercise. "
                     "Set the cell's type to none under Create Assignment, and build fills them in."
                 )
         else:  # JupyterLab gives a new test cell 0 points
-            ours = [
-                None,
-                points,
-                0,
-                *(points_of(c) for c in self._built if grade_id(c) == identifier),
-            ]
+            built = [points_of(c) for c in self._built if grade_id(c) == identifier]
+            ours = [None, points, 0, *built]
         if points_of(cell) not in ours:
             self.edits.append(
                 f"{place}: Its points were set to {points_of(cell):g} here, but they are the sum "
                 f"of the groups in {declared_in}, which is {exercise.points:g}. Change them there, "
                 "or change them back here."
             )
-        mark(cell, identifier, points, "answer" if points is None else "test")
+        mark(cell, identifier, points, role)
         cell.metadata[STAMP] = NotebookNode(id=identifier, **(stamp or {"points": points}))
 
     @cached_property

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 
+from densitylib.common.prose import HEADING, plural
 from densitylib.course.assignment import Lesson
 from densitylib.course.drafting import timing
 from densitylib.course.investigations import checks_numbers
@@ -14,7 +15,6 @@ POINTS = r"\([\d.]+ points?\)"
 PART = rf"\w+ (?:(?:\w+ )?exercises?|investigations?|written questions?) {POINTS}"
 SENTENCE = re.compile(rf"There (?:is|are) {PART}(?:(?:,| and) {PART})*(?=\.)")
 ADJECTIVE = re.compile(r"There \w+ \w+ (\w+ )exercise")
-HEADING = re.compile(r"^#+ .*", re.M)
 QUESTION = re.compile(rf"(#+ (?:Question|Investigation)\b.*){POINTS}\s*")
 WORTH = re.compile(r"(?<=is worth )[\d.]+(?= points)")
 
@@ -29,7 +29,7 @@ def update(lesson: Lesson) -> Iterator[str]:
             }
             for allowance in timing.ALLOWANCE.findall(cell.source):
                 changes[allowance] = timing.allowance(cells, lesson.markers)
-            for heading in HEADING.findall(cell.source)[-1:]:
+            for heading in [found[0] for found in HEADING.finditer(cell.source)][-1:]:
                 changes[heading] = _heading(lesson, index, heading)
             for old, new in changes.items():
                 if old.strip() != new.strip():
@@ -73,8 +73,8 @@ def _heading(lesson: Lesson, index: int, heading: str) -> str:
 def _counted(points: list[float], noun: str) -> str:
     count, words = len(points), NUMBERS.split()
     number = words[count] if count < len(words) else count
-    return f"{number} {noun}{'s' * (count != 1)} {_points(sum(points))}"
+    return f"{number} {plural(noun, count)} {_points(sum(points))}"
 
 
 def _points(points: float) -> str:
-    return f"({points:g} point{'s' * (points != 1)})"
+    return f"({points:g} {plural('point', points)})"

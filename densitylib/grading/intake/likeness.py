@@ -4,13 +4,13 @@ import re
 from collections.abc import Iterable
 from pathlib import Path
 
+from densitylib.common.prose import HEADING
 from densitylib.course.assignment import checking_cell_id
 from densitylib.grading.intake.alignment import Work
 from densitylib.grading.intake.notebooks import Notebook, assignments_named, squeeze
 from densitylib.grading.intake.template import Template, defined_names
 
 CHECK = re.compile(r"^check\((\w+)\)", re.M)
-HEADING = re.compile(r"^#+ +(.+)$", re.M)
 
 
 def likeness(notebook: Notebook, work: Work, file_name: str) -> float:

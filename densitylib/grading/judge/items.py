@@ -4,6 +4,7 @@ import hashlib
 import re
 from collections.abc import Iterator
 
+from densitylib.common.prose import HEADING
 from densitylib.course.assignment import checking_cell_id
 from densitylib.exercises.scoring import Score, no_points
 from densitylib.grading.intake import pasted
@@ -15,7 +16,6 @@ from densitylib.grading.judge.notebook import Judged
 from densitylib.grading.judge.plain_tests import CellRun
 from densitylib.grading.results import Item
 
-HEADING = re.compile(r"^#+ +(.+)$", re.M)
 POINTS_IN_HEADING = re.compile(r" *\([\d.]+ points?\)$")
 
 
