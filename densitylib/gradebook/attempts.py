@@ -6,16 +6,14 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 from pathlib import Path
 
-import sqlalchemy as sql
 from nbgrader import api
 
 from densitylib.common.errors import UserError
 from densitylib.course.folder import Course
 from densitylib.gradebook.attempt_store import ATTEMPTS, AttemptEntry, AttemptStore, time_in
+from densitylib.gradebook.ledger import Ledger
 from densitylib.gradebook.origins import NOWHERE, Origin, read_origins, save_origins
-from densitylib.gradebook.tables import PENALTY_CELL
 from densitylib.grading.intake.files import RECEIPTS, submitted_files
-from densitylib.nbgrader_api.database import COMMENTS, GRADES, NOTEBOOKS, SUBMISSIONS
 
 
 @dataclass(frozen=True)
@@ -99,22 +97,7 @@ def point_to(store: AttemptStore, entry: AttemptEntry | None, origin: Origin) ->
 
 def notice_of_marks(gradebook: api.Gradebook, assignment: str, students: Collection[str]) -> str:
     """What to say before these students' work is replaced, if a person has marked any of it."""
-    if not students:
-        return ""
-    cells, assignments = api.BaseCell.__table__, api.Assignment.__table__
-    penalties = sql.select(cells.c.id).filter_by(name=PENALTY_CELL)
-    is_scored = GRADES.c.manual_score.is_not(None) | (GRADES.c.extra_credit != 0)
-    marked_notebooks = sql.union(
-        sql.select(GRADES.c.notebook_id).where(is_scored, GRADES.c.cell_id.not_in(penalties)),
-        sql.select(COMMENTS.c.notebook_id).where(COMMENTS.c.manual_comment != ""),
-    )
-    marked = gradebook.db.scalars(
-        sql.select(SUBMISSIONS.c.student_id)
-        .join(assignments, assignments.c.id == SUBMISSIONS.c.assignment_id)
-        .join(NOTEBOOKS, NOTEBOOKS.c.assignment_id == SUBMISSIONS.c.id)
-        .where(assignments.c.name == assignment, NOTEBOOKS.c.id.in_(marked_notebooks))
-    )
-    if not (count := len(set(marked) & set(students))):
+    if not (count := Ledger(gradebook, assignment).count_marked(students)):
         return ""
     return (
         f"Replacing {count:,} marked submission{'' if count == 1 else 's'}. "

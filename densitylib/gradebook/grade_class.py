@@ -85,7 +85,7 @@ def grade_in(
             if settled.get(student) != digests[student]
             or not course.folder("autograded", assignment.name, student).exists()
         }
-        if marked := recorder.marked(due):
+        if marked := ledger.count_marked(due):
             say(
                 f"Submissions to grade again that have marks: {marked:,}. A mark stands if its "
                 "answer and its rubric are the same, and otherwise waits for a person."

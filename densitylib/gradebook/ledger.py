@@ -93,6 +93,14 @@ class Ledger:
         """Those who have graded work."""
         return list(connection.scalars(_STUDENTS, {"assignment": self.assignment_id}))
 
+    def count_marked(self, students: Iterable[str]) -> int:
+        """How many of these students have a mark or a comment from a person."""
+        with self.engine.connect() as connection:
+            return sum(
+                bool(paper.other_comments) or any(e.marks for e in paper.entries.values())
+                for paper in self.papers(connection, students)
+            )
+
     def papers_with(
         self, connection: sql.Connection, cell: str, grade_ids: Collection[str]
     ) -> list[Paper]:

@@ -1,7 +1,7 @@
 """Writing results into the gradebook, in one transaction for each submission."""
 
 import datetime
-from collections.abc import Collection, Iterable
+from collections.abc import Collection
 from functools import cache
 from typing import Any
 
@@ -40,14 +40,6 @@ class Recorder:
         )
         with self.engine.connect() as connection:
             return {row.student_id: row.files_digest for row in connection.execute(query)}
-
-    def marked(self, students: Iterable[str]) -> int:
-        """How many of these students have a score that a person gave."""
-        with self.engine.connect() as connection:
-            return sum(
-                any(entry.decision.marking.scored for entry in paper.entries.values())
-                for paper in self.ledger.papers(connection, students)
-            )
 
     def save(
         self,
