@@ -97,7 +97,8 @@ class Ledger:
         """How many of these students have a mark or a comment from a person."""
         with self.engine.connect() as connection:
             return sum(
-                bool(paper.other_comments) or any(e.marks for e in paper.entries.values())
+                bool(paper.other_comments)
+                or any(e.decision.says_something for e in paper.entries.values())
                 for paper in self.papers(connection, students)
             )
 

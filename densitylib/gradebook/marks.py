@@ -63,6 +63,11 @@ class Decision(BaseModel):
     marker: Text = ""
     made_at: float = 0  # in seconds since 1970
 
+    @property
+    def says_something(self) -> bool:
+        """Whether the student would get anything from it."""
+        return bool(self.marking.scored or self.marking.comment or self.extra_credit)
+
     def but(self, **changes: object) -> "Decision":
         return self.model_copy(update=changes)
 
@@ -120,9 +125,7 @@ class Entry:
     @property
     def answer_changed(self) -> bool:
         """Whether a person judged another answer, or this one out of other points."""
-        given = self.decision
-        says_something = given.marking.scored or given.marking.comment or given.extra_credit
-        return bool(says_something) and not self.is_about(given)
+        return self.decision.says_something and not self.is_about(self.decision)
 
     @property
     def rubric_changed(self) -> bool:
