@@ -13,7 +13,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from densitylib.common.course_root import ORIGINALS_FILE, reference_folder
+from densitylib.common.course_root import is_of_first_format
 from densitylib.common.files import files_under, unzipped, write_whole
 from densitylib.exercises.catalogue import Catalogue
 from densitylib.exercises.declaration import body_of
@@ -24,7 +24,7 @@ FUNCTION = re.compile(r"^def (\w+)\(.*?(?=\n\n\n|\n\Z)", re.M | re.S)
 
 def give_solutions(root: Path) -> None:
     """Give a course the solutions that it was built with, if it has none of its own."""
-    if reference_folder(root).exists() or (root / ORIGINALS_FILE).exists():
+    if not is_of_first_format(root):
         return
     first = {name: content.decode() for name, content in unzipped(FIRST_RELEASE).items()}
     solutions = {Path(n).name: text for n, text in first.items() if n.startswith("reference/")}

@@ -24,3 +24,8 @@ def reference_folder(root: Path) -> Path:
     with suppress(OSError, ValueError):  # opening the course reports a file that is not valid
         settings = tomllib.loads((root / SETTINGS_FILE).read_text(encoding="utf-8-sig"))
     return root / str(settings.get(REFERENCE, REFERENCE))
+
+
+def is_of_first_format(root: Path) -> bool:
+    """Whether a course takes its solutions from the installed package."""
+    return not reference_folder(root).exists() and not (root / ORIGINALS_FILE).exists()

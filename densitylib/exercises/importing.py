@@ -9,12 +9,15 @@ from types import ModuleType
 from typing import Any
 
 import densitylib
-from densitylib.common.course_root import reference_folder
+from densitylib.common.course_root import is_of_first_format, reference_folder
 
 
 def module_folders(root: Path) -> dict[str, Path]:
     """Where a course keeps its Python files, by the name under which they are imported."""
-    return {"exercises": root / "exercises", "reference": reference_folder(root)}
+    reference = reference_folder(root)
+    if is_of_first_format(root):  # which no command has migrated yet
+        reference = Path(densitylib.__file__).with_name("reference")
+    return {"exercises": root / "exercises", "reference": reference}
 
 
 class CourseModules:

@@ -11,7 +11,7 @@ from densitylib.common.files import unzipped
 from densitylib.course.folder import Course
 from densitylib.exercises.catalogue import Catalogue
 from densitylib.gradebook.digests import tests_digest as digest_of_tests
-from tests.scenarios.courses import build, cell_named, edit_source, replace_in, run
+from tests.scenarios.courses import assignment_of, build, cell_named, edit_source, replace_in, run
 from tests.scenarios.releases import copy_of_this_release
 from tests.scenarios.stored import points_in, read_returned, return_work, unpack
 
@@ -96,7 +96,7 @@ def test_an_edit_that_was_never_built_is_not_graded_by(root):
         '"mixed flips",\n            1,',
     )
     with pytest.raises(UserError, match="changed since it was built"):
-        Course.open(root).assignment(COIN)
+        assignment_of(Course.open(root), COIN)
     assert build(Course.open(root), COIN).built[0].total() == 94
 
 
@@ -109,7 +109,8 @@ def test_an_unbuilt_edit_in_a_cell_is_refused_by_build_and_ignored_by_grade(root
 
     edit_source(course, COIN, edit)
     assert (
-        "/ len(flips)" in cell_named(course.assignment(COIN).lessons[0].notebook, "coin_mle").source
+        "/ len(flips)"
+        in cell_named(assignment_of(course, COIN).lessons[0].notebook, "coin_mle").source
     )
     with pytest.raises(UserError, match=r"comes from coin_mle in reference/coin\.py"):
         build(course, COIN)
@@ -126,7 +127,7 @@ def test_a_course_built_with_an_edited_package_keeps_that_solution(root):
 
 def test_declarations_that_came_from_the_package_are_given_to_the_course(root):
     (root / "exercises/kde.py").unlink()
-    assert digest_of_tests(Course.open(root).assignment(KDE))
+    assert digest_of_tests(assignment_of(Course.open(root), KDE))
     assert (root / "exercises/kde.py").read_bytes() == unzipped(FIRST_RELEASE)["exercises/kde.py"]
 
 

@@ -18,7 +18,7 @@ from densitylib.course.drafting.draft import other_files, read_draft
 from densitylib.course.folder import Course
 from densitylib.gradebook.digests import tests_digest as digest_of_tests
 from tests.course.ordinary import FILES, NEEDED, answer, asserts, hidden, ordinary_course, solution
-from tests.scenarios.courses import build, grade, hand_in, run, solved, standing_of
+from tests.scenarios.courses import assignment_of, build, grade, hand_in, run, solved, standing_of
 
 STRAYS = {
     "hw1-solutions.html": b"<p>SECRET",
@@ -112,7 +112,7 @@ def test_grading_keeps_a_file_that_an_earlier_build_handed_out(tmp_path):
     save_key(course, dataclasses.replace(earlier, files=other_files(course, "hw1")))
     (tmp_path / "source/hw1/later.csv").write_text("2")
     draft = read_draft(course, "hw1")
-    assert digest_of_tests(draft.assignment) == digest_of_tests(course.assignment("hw1"))
+    assert digest_of_tests(draft.assignment) == digest_of_tests(assignment_of(course, "hw1"))
     assert draft.used.unused == ["later.csv", "spare.csv"]
 
 

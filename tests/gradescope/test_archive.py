@@ -9,7 +9,7 @@ from densitylib.course.folder import Course
 from densitylib.course.settings import parse_settings
 from densitylib.gradescope.archive import requirements, write_autograder
 from tests.gradescope.container import ASSIGNMENT
-from tests.scenarios.courses import make_course
+from tests.scenarios.courses import assignment_of, make_course
 
 
 @pytest.mark.slow
@@ -30,7 +30,7 @@ def test_a_checkout_and_a_wheel_pack_the_same_files(own_course, packed, tmp_path
 
 @pytest.mark.slow
 def test_the_command_prints_the_outline(own_course, packed):
-    lesson = own_course.assignment(ASSIGNMENT).lessons[0]
+    lesson = assignment_of(own_course, ASSIGNMENT).lessons[0]
     points = sum(key.points for key in lesson.keys.values())
     assert f"Autograder points: {points:g}\n" in packed[1]
     assert "Question 5.1" in packed[1] and "Exercise" not in packed[1]

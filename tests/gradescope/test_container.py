@@ -18,7 +18,7 @@ from densitylib.grading.sandbox.policy import Policy
 from densitylib.grading.sandbox.shared import open_sandbox
 from densityworker.confinement import system_obstacle
 from tests.gradescope.container import ASSIGNMENT
-from tests.scenarios.courses import declared, hand_in, solved
+from tests.scenarios.courses import assignment_of, declared, hand_in, solved
 
 pytestmark = pytest.mark.slow
 
@@ -82,7 +82,7 @@ def failures(results):
 
 
 def test_scores_and_hints_are_those_of_the_local_grader(own_course, container):
-    assignment = own_course.assignment(ASSIGNMENT)
+    assignment = assignment_of(own_course, ASSIGNMENT)
     mistake, wrong = next(iter(mistaken_answers(assignment.lessons[0], "kde_pdf").items()))
     notebook = solved(own_course, ASSIGNMENT, kde_pdf=wrong, effective_n=QUOTES_ITS_INPUT)
     results, printed = container.submit(notebook)

@@ -23,7 +23,15 @@ from densitylib.grading.sandbox.policy import Policy
 from densitylib.grading.sandbox.shared import open_sandbox
 from densitylib.pages.report import write_report
 from tests.scenarios import marking
-from tests.scenarios.courses import build, cell_named, edit_source, grade, hand_in, standing_of
+from tests.scenarios.courses import (
+    assignment_of,
+    build,
+    cell_named,
+    edit_source,
+    grade,
+    hand_in,
+    standing_of,
+)
 
 NAMES = ["seeds", "sacks", "journeys", "trout", "bearings"]
 HOMEWORK, IDS = "cases", [f"s{100_000 + 37 * number}" for number in range(1000)]
@@ -32,7 +40,7 @@ HOMEWORK, IDS = "cases", [f"s{100_000 + 37 * number}" for number in range(1000)]
 @pytest.fixture(scope="module")
 def lesson(course):
     compose(course, HOMEWORK, NAMES, 100)
-    return Course.open(course.root).assignment(HOMEWORK).lessons[0]
+    return assignment_of(Course.open(course.root), HOMEWORK).lessons[0]
 
 
 @pytest.fixture(scope="module")
@@ -194,7 +202,7 @@ def test_the_check_says_what_is_missing(variables, message):
 @pytest.fixture(scope="module")
 def judge(course, lesson):
     with open_sandbox(course, Policy.for_own_code()) as sandbox:
-        grader = Grader(Course.open(course.root).assignment(HOMEWORK), sandbox)
+        grader = Grader(assignment_of(Course.open(course.root), HOMEWORK), sandbox)
 
         def graded(notebook, name="sacks"):
             folder = course.root / "scratch"

@@ -17,6 +17,7 @@ from densitylib.authoring.building import example_class
 from densitylib.pages.report import write_report
 from tests.scenarios import courses
 from tests.scenarios.browser import OFFLINE_FLAGS
+from tests.scenarios.courses import assignment_of
 
 ASSIGNMENT = "05-kde"
 GRADED, UNREADABLE, MISSING = 291, 3, 6
@@ -24,7 +25,7 @@ GRADED, UNREADABLE, MISSING = 291, 3, 6
 
 def notebooks(course, number):
     """Weak students err more and stop sooner. The first mistakes declared are the likeliest."""
-    lesson = course.assignment(ASSIGNMENT).lessons[0]
+    lesson = assignment_of(course, ASSIGNMENT).lessons[0]
     wrong = {name: [*example_class.mistaken_answers(lesson, name).values()] for name in lesson.keys}
     handout = example_class.untouched(lesson)
     rng = random.Random(0)

@@ -17,6 +17,7 @@ from densitylib.lecture.programme import programme
 from densitylib.pages.overview import Scores
 from densitylib.pages.report import report_page, write_report
 from tests.scenarios.courses import (
+    assignment_of,
     cell_named,
     declared,
     grade,
@@ -41,7 +42,7 @@ PRINTS = {
 @pytest.fixture(scope="module")
 def course(tmp_path_factory):
     course = make_course(tmp_path_factory.mktemp("report"), KDE, UNGRADED)
-    lesson = course.assignment(KDE).lessons[0]
+    lesson = assignment_of(course, KDE).lessons[0]
     work = {
         "right": solved(course, KDE),
         "wrong-1": solved(course, KDE, gaussian_kernel=NO_CONSTANT),
@@ -98,7 +99,7 @@ def test_missing_work_and_work_under_review_are_not_counted_as_zero(report):
 
 def test_each_exercise_has_its_pass_rate(course, report):
     rows = report.select(".rates > tr")
-    assert len(rows) == len(course.assignment(KDE).lessons[0].keys)
+    assert len(rows) == len(assignment_of(course, KDE).lessons[0].keys)
     assert texts(rows[0], "strong") == ["33%"]  # one right, and one by a person's mark
     shares = [part["title"] for part in rows[0].select(".split i")]
     assert shares == ["full marks: 2", "no points: 3", "not attempted: 1"]
@@ -143,7 +144,7 @@ def ordinary(student, points, **fields):
 
 def test_once_all_is_marked_the_scores_are_final(course):
     everyone = [ordinary("a", 10, penalty=4), ordinary("b", 8), ordinary("c", 5)]
-    page = parsed(report_page(course.assignment(KDE), everyone, programme()))
+    page = parsed(report_page(assignment_of(course, KDE), everyone, programme()))
     assert "6 median, of 10" in texts(page, ".tiles > *")
     assert "Final scores" in texts(page, "#scores p")[0]
     assert texts(page, "#attention p") == ["Nobody."]
@@ -151,20 +152,20 @@ def test_once_all_is_marked_the_scores_are_final(course):
 
 def test_a_rate_is_never_rounded_to_all(course):
     everyone = [ordinary(str(number), 10 if number else 0) for number in range(300)]
-    page = parsed(report_page(course.assignment(KDE), everyone, programme()))
+    page = parsed(report_page(assignment_of(course, KDE), everyone, programme()))
     assert texts(page, ".rates strong") == ["99%"]
 
 
 def test_a_class_that_is_all_under_review_has_no_scores(course):
     everyone = [ordinary("a", 0, status="review", reasons=[f"{MARKUP}.ipynb is a PDF."])]
-    page = parsed(report_page(course.assignment(KDE), everyone, programme()))
+    page = parsed(report_page(assignment_of(course, KDE), everyone, programme()))
     assert not page.select("#scores, #exercises, img")
     assert texts(page, "#review td") == [f"{MARKUP}.ipynb is a PDF."]
 
 
 def test_before_grading_the_next_step_is_named(course):
     with pytest.raises(UserError, match=f"densitylib grade {UNGRADED}"):
-        write_report(course, course.assignment(UNGRADED))
+        write_report(course, assignment_of(course, UNGRADED))
 
 
 @given(st.lists(st.integers(0, 120), min_size=1), st.sampled_from([0.01, 0.07, 0.84, 1]))
@@ -182,7 +183,9 @@ def test_a_class_of_300_reads_offline_on_a_phone_and_on_paper(course, page, tmp_
         for number in range(300)
     ]
     path = tmp_path / "report.html"
-    path.write_text(report_page(course.assignment(KDE), everyone, programme()), encoding="utf-8")
+    path.write_text(
+        report_page(assignment_of(course, KDE), everyone, programme()), encoding="utf-8"
+    )
     requests, complaints = [], []
     page.on("request", lambda request: requests.append(request.url))
     page.on("console", lambda message: complaints.append(message.text))

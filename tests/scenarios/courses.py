@@ -43,11 +43,13 @@ def make_course(root, *assignments):
 
 def assignment_of(course, name):
     """As a command opens it, so one that was never built is given a key."""
-    return (course if course.has_key(name) else migrate(course, [name])).assignment(name)
+    return migrate(course, [name], with_gradebook=False).assignment(name)
 
 
 def build(course, *names, **options):
-    done = building.build(course, names, **options)
+    done = building.build(
+        migrate(course, with_gradebook=not options.get("dry_run")), names, **options
+    )
     done.problems.raise_any()
     return done
 
@@ -109,7 +111,7 @@ def correct_source(course, assignment, change):
 
 def grade(course, assignment, **options):
     return grade_class(
-        course,
+        migrate(course),
         assignment_of(course, assignment),
         Policy.for_own_code(),
         **options,
@@ -117,7 +119,7 @@ def grade(course, assignment, **options):
 
 
 def standing_of(course, assignment):
-    with course.gradebook() as gradebook:
+    with migrate(course).gradebook() as gradebook:
         return {s.student: s for s in standings(course, gradebook, assignment)}
 
 
