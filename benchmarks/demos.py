@@ -62,7 +62,8 @@ def press_keys(
         cell.evaluate(ARM_STOPWATCH)
         page.keyboard.press(keys[press // reach % 2])
         laps.append(page.evaluate("window.lap"))
-        page.wait_for_timeout(rest * (30 + press * 7 % 17))  # out of step with the screen's refresh
+        if rest:
+            page.wait_for_timeout(30 + press * 7 % 17)  # out of step with the screen's refresh
     return [lap for lap in laps if lap is not None]
 
 

@@ -108,9 +108,9 @@ def progress(assignment: str = "") -> None:
         raise CheckFailed(f"There are no checks for {assignment!r} beside this notebook.")
     namespace = inspect.stack(0)[1].frame.f_globals
     with briefly_interrupted():
-        standings = [_standing(namespace.get(key.contract.name), key) for key in keys]
+        statuses = [_status(namespace.get(key.contract.name), key) for key in keys]
     width = max(len(key.contract.name) for key in keys)
-    for key, (mark, remark) in zip(keys, standings, strict=True):
+    for key, (mark, remark) in zip(keys, statuses, strict=True):
         print(f"{mark} {key.contract.name:<{width}}  {key.points:>3g} points   {remark}")
     if not all(callable(namespace.get(key.contract.name)) for key in keys):
         print(
@@ -119,7 +119,7 @@ def progress(assignment: str = "") -> None:
             "The grader runs them all."
         )
         return
-    passed = [key for key, (mark, _) in zip(keys, standings, strict=True) if mark == "✓"]
+    passed = [key for key, (mark, _) in zip(keys, statuses, strict=True) if mark == "✓"]
     print(
         f"\n{len(passed)} of {len(keys)} exercises pass their checks, worth "
         f"{sum(key.points for key in passed):g} of {sum(key.points for key in keys):g} points.\n"
@@ -142,7 +142,7 @@ def once_solved() -> Iterator[None]:
         ) from None
 
 
-def _standing(function: Any, key: Key) -> tuple[str, str]:
+def _status(function: Any, key: Key) -> tuple[str, str]:
     if not callable(function):
         return "○", "not defined: run its cell"
     with redirect_stdout(io.StringIO()):
@@ -160,9 +160,8 @@ def _try(function: Callable[..., Any], key: Key) -> list[Outcome]:
     with suppress(OutOfTime):
         within(after_computing(CPU_SECONDS), lambda: outcomes.extend(trials))
     message = f"was still running after {CPU_SECONDS} s: look for an endless loop, or a quicker way"
-    return outcomes + [Outcome(problem="stopped", message=message)] * (
-        len(key.calls) - len(outcomes)
-    )
+    unfinished = key.calls[len(outcomes) :]
+    return outcomes + [Outcome(problem="stopped", message=message) for _ in unfinished]
 
 
 def _find_key(function: Any) -> tuple[Key, list[Key]]:

@@ -1,4 +1,4 @@
-"""The ladder that an answer climbs: written, returns, type, shape, finite, value, tidy."""
+"""Comparing an outcome with the expected one, in stages. The first that fails is the fault."""
 
 from dataclasses import dataclass
 from enum import IntEnum
@@ -12,6 +12,8 @@ Shape = tuple[int, ...]
 
 
 class Stage(IntEnum):
+    """What a right function does, in the order in which it is tested."""
+
     WRITTEN = 0
     ALLOWED = 1
     RETURNS = 2
@@ -26,7 +28,7 @@ class Stage(IntEnum):
 @dataclass(frozen=True)
 class Fault:
     stage: Stage
-    part: int = 0
+    part: int = 0  # which of a tuple's values
 
 
 PROBLEM_STAGES = {
@@ -42,7 +44,7 @@ PROBLEM_STAGES = {
 
 
 def first_fault(outcome: Outcome, expected: Expected, contract: Contract) -> Fault | None:
-    """The lowest stage that the outcome fails, or None if it is right."""
+    """The first stage that the outcome fails, or None if it is right."""
     if outcome.problem:
         return Fault(PROBLEM_STAGES[outcome.problem])
     got, wanted = shapes(outcome, expected)

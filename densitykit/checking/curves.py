@@ -27,15 +27,15 @@ def comparison_png(key: Key, outcomes: Sequence[Outcome], case: int) -> bytes | 
 
     figure = Figure(figsize=(5.5, 2.6), layout="constrained")
     axes = figure.subplots()
-    for heights, label, colour, dashes in (
+    for values, label, colour, dashes in (
         (outcome.parts[0], "yours", "#D55E00", "-"),
         (expected.parts[0], "expected", "#0072B2", "--"),
     ):
         style = {"label": label, "color": colour, "linestyle": dashes, "linewidth": 2}
-        if len(x) > len(heights):
-            axes.stairs(heights, x, **style)  # type: ignore[arg-type]
+        if len(x) > len(values):
+            axes.stairs(values, x, **style)  # type: ignore[arg-type]
         else:
-            axes.plot(x, heights, **style)  # type: ignore[arg-type]
+            axes.plot(x, values, **style)  # type: ignore[arg-type]
     axes.set(xlabel=key.contract.curve, ylabel=key.contract.name)
     axes.legend(frameon=False)
     picture = io.BytesIO()

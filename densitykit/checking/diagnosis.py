@@ -15,7 +15,7 @@ from densitykit.checking.records import Call, Contract, DistributionSummary, Exp
 CLEARLY_WRONG = 0.02
 BROKEN_RULES = (Stage.WRITTEN, Stage.ALLOWED, Stage.USES_RNG)
 
-# Mistakes that can be made in any exercise, and that the ladder sees without comparing numbers.
+# Mistakes that can be made in any exercise, and that are seen without comparing numbers.
 GENERAL_HINTS = {
     "printed": "Printing shows a value to you, but only `return` hands it to the caller.",
     "forbidden": "Write the formula yourself. Afterwards the library is a good way to test it.",

@@ -25,7 +25,7 @@ ROUNDING = 1e-7
 
 
 def summarise(pilot: Outcome, sample: Outcome, jointly: bool = False) -> DistributionSummary:
-    """Outline a distribution from two samples of it.
+    """Summarise a distribution from two samples of it.
 
     The pilot places the cuts, so that they are independent of the sample measured at them.
     """
@@ -53,7 +53,7 @@ def shapes(outcome: Outcome) -> tuple[tuple[int, ...], ...]:
 
 
 def fits(outcome: Outcome, expected: DistributionSummary) -> bool:
-    """Whether draws of the right shape could have come from the sketched distribution."""
+    """Whether draws of the right shape could have come from the summarised distribution."""
     rows = _rows(outcome, expected.jointly)
     shares = _shares(rows, expected.directions, expected.cuts)
     n, m = len(rows), expected.draws

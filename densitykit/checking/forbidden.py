@@ -1,9 +1,9 @@
 """Noticing a call to a library function that would do an exercise's work for the student."""
 
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
-from types import FrameType
+from types import FrameType, SimpleNamespace
 from typing import Any
 
 from densitykit.checking.records import Contract
@@ -30,7 +30,9 @@ def watching(contract: Contract) -> Iterator[list[str]]:
                 called.append(name)
 
     # Tracing halves Python's speed, and what has not been imported cannot be called.
-    previous, on_import = sys.gettrace(), _OnImport(lambda: sys.settrace(on_call))
+    # So tracing may wait for an import, which is noticed by a finder that finds nothing.
+    previous = sys.gettrace()
+    on_import = SimpleNamespace(find_spec=lambda *_, **__: sys.settrace(on_call))
     sys.meta_path.insert(0, on_import)
     if any(map(_is_imported, contract.forbidden)):
         sys.settrace(on_call)
@@ -39,16 +41,6 @@ def watching(contract: Contract) -> Iterator[list[str]]:
     finally:
         sys.settrace(previous)
         sys.meta_path[:] = [finder for finder in sys.meta_path if finder is not on_import]
-
-
-class _OnImport:
-    """An import hook that finds nothing, and only tells that a module is about to be loaded."""
-
-    def __init__(self, tell: Callable[[], None]) -> None:
-        self._tell = tell
-
-    def find_spec(self, *_: object, **__: object) -> None:
-        self._tell()
 
 
 def _is_imported(name: str) -> bool:

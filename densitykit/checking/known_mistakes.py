@@ -27,17 +27,16 @@ def recognise(key: Key, outcomes: Sequence[Outcome]) -> KnownMistake | None:
         for outcome, expected, is_wrong, is_broken in zip(
             outcomes, mistake.expected, wrong, broke_down, strict=True
         ):
-            matches.append(
-                is_wrong if expected is None else _matches(outcome, expected, key.contract)
-            )
-            if not matches[-1] and not is_broken:
+            fits = is_wrong if expected is None else _matches(outcome, expected, key.contract)
+            if not fits and not is_broken:
                 break  # it explains them neither wholly nor in part
-        if not matches[-1] and not is_broken:
+            matches.append(fits)
+        if len(matches) < len(outcomes):
             continue
         by_value = None not in mistake.expected
         if all(matches):
             exact.append((by_value, mistake))
-        elif by_value and all(np.logical_or(matches, broke_down)):
+        elif by_value:
             explained = np.logical_and(matches, wrong) & ~np.array(broke_down)
             if explained.sum() >= 2:
                 partial.append(mistake)
@@ -53,4 +52,5 @@ def _matches(outcome: Outcome, expected: Expected, contract: Contract) -> bool:
 
 
 def _broke_down(outcome: Outcome) -> bool:
+    """Whether the function gave no answer, or one with NaN or infinity."""
     return bool(outcome.problem) or not all(np.isfinite(part).all() for part in outcome.parts)

@@ -75,7 +75,8 @@ def describe(key: Key, outcomes: Sequence[Outcome], part: int, shown: int) -> st
             return "NaN usually comes from 0/0, ∞ − ∞, 0 · ∞, or the log of a negative number."
         relation = _near_miss(pairs) or _relation(pairs, contract)
         total = _area(pairs[shown], contract) or _sums(pairs, shown, subject)
-    sentences = [relation and f"Y{subject[1:]} {relation}" + "." * (relation[-1] != "?"), total]
+    full_stop = "" if relation.endswith("?") else "."
+    sentences = [relation and f"Y{subject[1:]} {relation}{full_stop}", total]
     return " ".join(filter(None, sentences)) or _trait(key, outcomes)
 
 
@@ -93,6 +94,7 @@ def _near_miss(pairs: list[Pair]) -> str:
 
 
 def _relation(pairs: list[Pair], contract: Contract) -> str:
+    """How every answer follows from the right one, as the rest of "Your answer …", if it does."""
     if all(np.array_equal(pair.got, pairs[0].got) for pair in pairs):
         if pairs[0].got.dtype == bool and pairs[0].got.ndim == 0:
             return f"is {pairs[0].got} for every case"
@@ -113,13 +115,15 @@ def _relation(pairs: list[Pair], contract: Contract) -> str:
 
 
 def _factor(pairs: list[Pair], contract: Contract) -> str:
+    """As `_relation`, for a factor that is constant, follows from an argument, or is unknown."""
+
     def holds(factors: Any) -> bool:
         scaled = zip(pairs, np.broadcast_to(factors, len(pairs)), strict=True)
         return all(_equal(pair.got, factor * pair.right, contract) for pair, factor in scaled)
 
-    telling = [pair for pair in pairs if _usable(pair.right).any()]
-    ratios = [np.median((pair.got / pair.right)[_usable(pair.right)]) for pair in telling]
-    if len(telling) < 2 or not np.isfinite(ratios).all() or not np.all(ratios):
+    nonzero = [pair for pair in pairs if _usable(pair.right).any()]
+    ratios = [np.median((pair.got / pair.right)[_usable(pair.right)]) for pair in nonzero]
+    if len(nonzero) < 2 or not np.isfinite(ratios).all() or not np.all(ratios):
         return ""
     if holds(ratios[0]):
         return f"is always {ratios[0]:.5g} times the right one" if abs(ratios[0] - 1) > NEAR else ""
@@ -131,8 +135,10 @@ def _factor(pairs: list[Pair], contract: Contract) -> str:
                 if holds(values ** (sign * power)):
                     return f"is the right one {verb} by {wording.format(name)}"
     # A single number is always some multiple of another, so that would say nothing.
-    is_telling = len(telling) == len(pairs) and all(_usable(p.right).sum() > 2 for p in pairs)
-    return "has the right proportions but the wrong scale" if is_telling and holds(ratios) else ""
+    says_something = len(nonzero) == len(pairs) and all(_usable(p.right).sum() > 2 for p in pairs)
+    return (
+        "has the right proportions but the wrong scale" if says_something and holds(ratios) else ""
+    )
 
 
 def _offset(pairs: list[Pair], contract: Contract) -> str:
@@ -159,6 +165,7 @@ def _quantities(call: Call) -> Iterator[tuple[str, float]]:
 
 
 def _area(pair: Pair, contract: Contract) -> str:
+    """A sentence on why the answer is no density, if the right one is."""
     x = curve_axis(pair.call, pair.right, contract)
     if x is None or pair.got.shape != pair.right.shape or pair.right.min() < 0:
         return ""
@@ -179,6 +186,7 @@ def _area(pair: Pair, contract: Contract) -> str:
 
 
 def _sums(pairs: list[Pair], shown: int, subject: str) -> str:
+    """A sentence on entries, rows or columns that should add up to 1, if they do not."""
     got = pairs[shown].got
     if got.shape != pairs[shown].right.shape or not np.isfinite(got).all():
         return ""
@@ -187,19 +195,16 @@ def _sums(pairs: list[Pair], shown: int, subject: str) -> str:
             if all(np.allclose(pair.right.sum(axis), 1) for pair in pairs):
                 sums = got.sum(axis)
                 worst = sums[np.abs(sums - 1).argmax()]
-                return f"{rule.format(subject)}, and here one adds up to {worst:.4g}." * bool(
-                    abs(worst - 1) > NEAR
-                )
-    if all(pair.right.size > 1 and np.isclose(pair.right.sum(), 1) for pair in pairs):
-        total = got.sum()
-        return (
-            f"The entries of {subject} should add up to 1, and here they add up to {total:.4g}."
-            * bool(abs(total - 1) > NEAR)
-        )
+                sentence = f"{rule.format(subject)}, and here one adds up to {worst:.4g}."
+                return sentence if abs(worst - 1) > NEAR else ""
+    should_be_one = all(pair.right.size > 1 and np.isclose(pair.right.sum(), 1) for pair in pairs)
+    if should_be_one and abs((total := got.sum()) - 1) > NEAR:
+        return f"The entries of {subject} should add up to 1, and here they add up to {total:.4g}."
     return ""
 
 
 def _trait(key: Key, outcomes: Sequence[Outcome]) -> str:
+    """A sentence on what the failing cases have and the others lack, if there is such a thing."""
     pairs = zip(outcomes, key.expected, strict=True)
     fails = [bool(first_fault(outcome, right, key.contract)) for outcome, right in pairs]
     for name in key.calls[0].arguments if not all(fails) else ():
@@ -218,8 +223,8 @@ def curve_axis(call: Call, right: Array, contract: Contract) -> Array | None:
     return x if len(x) == len(right) + 1 or len(x) == len(right) >= 20 else None
 
 
-def _integral(x: Array, heights: Array) -> float:
-    levels = heights if len(x) > len(heights) else (heights[1:] + heights[:-1]) / 2
+def _integral(x: Array, values: Array) -> float:
+    levels = values if len(x) > len(values) else (values[1:] + values[:-1]) / 2
     return float(np.diff(x) @ levels)
 
 

@@ -1,4 +1,7 @@
-"""The plain records that pass between `build`, `check()`, the worker and the judge."""
+"""The plain records that pass between `build`, `check()`, the worker and the judge.
+
+`codec` stores them by the names of their fields, so a field is never renamed.
+"""
 
 from dataclasses import dataclass, field
 from typing import Any, Literal
@@ -52,7 +55,7 @@ class Outcome:
 
 @dataclass(frozen=True)
 class DistributionSummary:
-    """A distribution in outline: the share of draws below each cut, along several directions."""
+    """The share of a sampler's draws below each cut, along each of several directions."""
 
     shapes: tuple[tuple[int, ...], ...]
     directions: Array

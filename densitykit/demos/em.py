@@ -102,12 +102,12 @@ def _narrowest_variance(covariances: Array) -> float:
 
 
 def _gain(history: list[float], floor: float) -> str:
-    """Only the true M-step is sure to climb, and one with a floor is not quite that."""
+    """The last step's gain. Only an M-step without a floor is sure to raise the likelihood."""
     gains = np.diff(history)
     if not len(gains):
         return "none yet"
     has_fallen = floor > 0 and gains.min() < -0.0005
-    return f"{gains[-1]:z.3f}" + " (a floor can make it fall)" * bool(has_fallen)
+    return f"{gains[-1]:z.3f} (a floor can make it fall)" if has_fallen else f"{gains[-1]:z.3f}"
 
 
 def _first_guess(X: Array, k: int, trapped: bool, seed: int) -> list[Array]:

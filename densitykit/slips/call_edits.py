@@ -12,7 +12,18 @@ import numpy as np
 
 from densitykit.slips import scope
 from densitykit.slips.formula_edits import swaps
-from densitykit.slips.tree import UNSEEN, Edit, Site, Span, assign, fill, made, rewrite, span_of
+from densitykit.slips.tree import (
+    UNSEEN,
+    Edit,
+    Site,
+    Span,
+    assign,
+    fill,
+    placed,
+    replace,
+    rewrite,
+    span_of,
+)
 
 # Functions that are taken for one another.
 FAMILIES = [
@@ -54,6 +65,7 @@ OPTIONS = {
     "rtol": ("1e-9", "1e-5"),
     "atol": ("1e-9",),
 }
+# The keywords whose value may be any of the student's variables.
 FROM_SCOPE = ("p", "size", "minlength", "weights", "scale", "loc")
 REDUCTIONS = "sum mean prod max min var std any all argmax argmin norm logsumexp cumsum reduce"
 # For the functions whose signatures Python cannot read.
@@ -69,7 +81,7 @@ KEYWORDS = dict.fromkeys(REDUCTIONS.split(), ("axis", "keepdims")) | {
 
 
 def edits(site: Site, tools: Collection[str]) -> Iterator[Edit]:
-    """`tools` are the names that the function's notebook offers it."""
+    """The edits of a call or a name. `tools` are the modules and functions that it could mean."""
     node = site.node
     if isinstance(node, ast.Call):
         yield from _other_functions(site, tools)
@@ -84,8 +96,7 @@ def edits(site: Site, tools: Collection[str]) -> Iterator[Edit]:
             yield rewrite(0.5, "uncalled", site, "_()", span)
         if node.attr in ("size", "shape", "ndim"):
             for template in ("len(_)", "_.shape[1]", "_.size"):
-                other = fill(template, node.value)
-                yield Edit(1.1, "quantity", site, span, [(site.holder, lambda other=other: other)])  # type: ignore[misc]
+                yield replace(1.1, "quantity", site, span, fill(template, node.value))
     elif isinstance(node, ast.Name) and isinstance(node.ctx, ast.Load) and site.value is UNSEEN:
         is_known = node.id in tools or hasattr(builtins, node.id)
         if not is_known and node.id not in scope.variables(site):
@@ -94,6 +105,7 @@ def edits(site: Site, tools: Collection[str]) -> Iterator[Edit]:
 
 
 def _other_functions(site: Site, tools: Collection[str]) -> Iterator[Edit]:
+    """Call another function of the same family, or another of the notebook's."""
     node, function = site.node, site.child(site.node.func)
     name, span = _name(node), _name_span(node.func)
     relatives = {other for family in FAMILIES if name in family.split() for other in family.split()}
@@ -104,22 +116,16 @@ def _other_functions(site: Site, tools: Collection[str]) -> Iterator[Edit]:
     for other in sorted(relatives | {name}):
         kind = "logarithm" if {name, other} & {"log", "exp", "logpdf"} else "function"
         if other != name and is_attribute and (owner is UNSEEN or hasattr(owner, other)):
-            edit = assign(1.05, kind, function, span, attr=other)
-            edit.likeness = f"{name} {other}"
-            yield edit
+            yield assign(1.05, kind, function, span, f"{name} {other}", attr=other)
         elif is_method and hasattr(np, other) and not hasattr(owner, name):
-            call = made(
-                ast.Call(fill(f"@np.{other}"), [node.func.value, *node.args], node.keywords)
-            )
-            yield Edit(1.05, kind, site, span, [(site.holder, lambda call=call: call)])  # type: ignore[misc]
+            call = ast.Call(fill(f"@np.{other}"), [node.func.value, *node.args], node.keywords)
+            yield replace(1.05, kind, site, span, placed(call))
         elif (
             not is_method
             and (found := _spelling(other, tools))
             and function.value is not getattr(np, other, None)
         ):
-            edit = rewrite(1.05, kind, function, found, span)
-            edit.likeness = f"{name} {other}"
-            yield edit
+            yield rewrite(1.05, kind, function, found, span, f"{name} {other}")
     if not is_attribute and not hasattr(builtins, name):
         for other in tools:  # one earlier exercise for another
             if other != name and not other.startswith("_") and other not in ("np", "math"):
@@ -128,17 +134,17 @@ def _other_functions(site: Site, tools: Collection[str]) -> Iterator[Edit]:
         yield Edit(0.7, "function", site, span_of(node), [(site.holder, lambda: node.func)])
     if name == "len" and node.args:
         for template in ("_.shape[1]", "_.shape[-1]"):
-            other = fill(template, node.args[0])
-            yield Edit(1.2, "axis", site, span_of(node), [(site.holder, lambda other=other: other)])  # type: ignore[misc]
+            yield replace(1.2, "axis", site, span_of(node), fill(template, node.args[0]))
     if name == "reshape" and is_method:
         yield Edit(1.2, "shape", site, span, [(site.holder, lambda: fill("_.T", node.func.value))])
     if name in ("sum", "max", "min", "any", "all") and not is_attribute:
         for axis in AXES[:2]:
-            call = made(ast.Call(fill(f"@np.{name}"), node.args, [_keyword("axis", axis)]))
-            yield Edit(1.2, "axis", site, span, [(site.holder, lambda call=call: call)])  # type: ignore[misc]
+            call = placed(ast.Call(fill(f"@np.{name}"), node.args, [_keyword("axis", axis)]))
+            yield replace(1.2, "axis", site, span, call)
 
 
 def _arguments(site: Site) -> Iterator[Edit]:
+    """Drop, add, change or regroup a call's arguments."""
     node, name = site.node, _name(site.node)
     given = {keyword.arg: keyword for keyword in node.keywords}
     called = _name_span(node.func)
@@ -149,9 +155,7 @@ def _arguments(site: Site) -> Iterator[Edit]:
         span = span_of(given[first]) if first in given else called
         kind = {"axis": "axis", "keepdims": "shape", "dtype": "integers"}.get(first, "option")
         added = [_keyword(key, value) for key, value in values.items()]
-        edit = assign(cost, kind, site, span, keywords=[*kept, *added])
-        edit.likeness = str(values)
-        return edit
+        return assign(cost, kind, site, span, str(values), keywords=[*kept, *added])
 
     for keyword in node.keywords:
         kind = {"axis": "axis", "dtype": "integers"}.get(keyword.arg, "option")
@@ -161,13 +165,8 @@ def _arguments(site: Site) -> Iterator[Edit]:
         rest = [other for other in node.args if other is not argument]
         yield assign(1.5, "extra", site, span_of(argument), args=rest)
     if len(node.args) > 1:  # np.zeros(n, k)
-        yield assign(
-            1,
-            "shape",
-            site,
-            span_of(node.args[0], node.args[-1]),
-            args=[made(ast.Tuple(node.args, ast.Load()))],
-        )
+        shape = placed(ast.Tuple(node.args, ast.Load()))
+        yield assign(1, "shape", site, span_of(node.args[0], node.args[-1]), args=[shape])
     if len(node.args) == 1 and isinstance(node.args[0], ast.Tuple):
         yield assign(1, "shape", site, span_of(node.args[0]), args=node.args[0].elts)
     taken = _keywords_of(name, site.child(node.func).value)
@@ -177,27 +176,17 @@ def _arguments(site: Site) -> Iterator[Edit]:
             yield with_keywords(1 if key in OPTIONS else 1.2, **{key: value})
     if "keepdims" in taken and "axis" in taken:
         for axis in AXES[:3]:
-            edit = with_keywords(1.15, axis=axis, keepdims="True")
-            yield edit
-            if not given and node.args and isinstance(node.args[-1], ast.Constant):
-                yield assign(
-                    1.15,
-                    "axis",
-                    site,
-                    span_of(node.args[-1]),
-                    args=node.args[:-1],
-                    keywords=[_keyword("axis", axis), _keyword("keepdims", "True")],
-                )
-    if name == "range" and len(node.args) == 1:
-        yield assign(
-            1.2, "index", site, span_of(node), args=[fill("1"), fill("_ + 1", node.args[0])]
-        )
-        yield assign(1.2, "index", site, span_of(node), args=[fill("1"), node.args[0]])
+            yield with_keywords(1.15, axis=axis, keepdims="True")
+            if not given and node.args and isinstance(last := node.args[-1], ast.Constant):
+                both = [_keyword("axis", axis), _keyword("keepdims", "True")]
+                yield assign(1.15, "axis", site, span_of(last), args=node.args[:-1], keywords=both)
+    if name == "range" and len(node.args) == 1:  # count from 1
+        for stop in (fill("_ + 1", node.args[0]), node.args[0]):
+            yield assign(1.2, "index", site, span_of(node), args=[fill("1"), stop])
     if name in ("range", "arange") and len(node.args) == 2:
         for shift in ("_ + 1", "_ - 1"):
-            yield assign(
-                1.3, "index", site, span_of(node), args=[fill(shift, end) for end in node.args]
-            )
+            ends = [fill(shift, end) for end in node.args]
+            yield assign(1.3, "index", site, span_of(node), args=ends)
     if site.value is UNSEEN:  # an argument may have been left out
         for position in range(len(node.args) + 1):
             for other in known:
@@ -227,7 +216,7 @@ def _spelling(name: str, tools: Collection[str]) -> str:
 
 
 def _keyword(name: str, value: str) -> ast.keyword:
-    keyword: ast.keyword = made(ast.keyword(name, fill(value)))
+    keyword: ast.keyword = placed(ast.keyword(name, fill(value)))
     return keyword
 
 

@@ -10,7 +10,7 @@ from contextlib import suppress
 from densitykit.checking import codec
 from densitykit.checking.records import Slip
 
-PATIENCE = 8  # seconds on the clock; the search ends itself before, unless it is stuck
+TIMEOUT = 8  # seconds on the clock; the search ends itself before, unless it is stuck
 
 
 def in_child_process(search: Callable[[], Slip | None]) -> Slip | None:
@@ -33,7 +33,7 @@ def in_child_process(search: Callable[[], Slip | None]) -> Slip | None:
                 os._exit(0)
         try:
             reply.close()
-            has_ended = select.select([answer], [], [], PATIENCE)[0]
+            has_ended = select.select([answer], [], [], TIMEOUT)[0]
             slip: Slip | None = codec.loads((has_ended and answer.read()) or "null")
             return slip
         finally:

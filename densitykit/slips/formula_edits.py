@@ -4,6 +4,7 @@ import ast
 import copy
 from collections.abc import Callable, Iterator
 from functools import partial
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -19,8 +20,9 @@ from densitykit.slips.tree import (
     assign,
     between,
     fill,
-    made,
     ndim_of,
+    placed,
+    replace,
     rewrite,
     span_of,
 )
@@ -34,8 +36,14 @@ RARER: dict[type, list[type]] = {
 }
 LOGIC = {ast.BitAnd: ast.BitOr, ast.BitOr: ast.BitAnd, ast.And: ast.Or, ast.Or: ast.And}
 COMPARISONS = (ast.Lt, ast.LtE, ast.Gt, ast.GtE, ast.Eq, ast.NotEq)
-# Each template, with its cost, its kind, and the dimensions that `_` must have for it to fit.
-WRAPPERS = [
+OPERATOR_KINDS: dict[tuple[type, type], str] = {
+    (ast.BitXor, ast.Pow): "caret",
+    (ast.Add, ast.Sub): "sign",
+    (ast.Sub, ast.Add): "sign",
+}
+FUNCTION_KINDS = {"log": "logarithm", "exp": "logarithm", "sqrt": "power", "square": "power"}
+# A cost, a kind, the dimensions that `_` must have, and templates that do something more to `_`.
+WRAPPERS: list[tuple[Any, ...]] = [
     (1.3, "logarithm", 0, "@np.log(_)", "@np.exp(_)"),
     (1.3, "power", 0, "_ ** 2", "@np.sqrt(_)"),
     (1.4, "sign", 0, "-_"),
@@ -53,15 +61,8 @@ WRAPPERS = [
     (2.1, "missing", 0, "@np.maximum(_, 0)", "_ / @np.sum(_)", "@np.logical_not(_)"),
     (2.1, "shape", 0, "@np.atleast_2d(_)", "@np.atleast_1d(_)"),
     (1.9, "missing", 0, "_ + 1", "_ - 1", "_ / 2", "_ * 2"),
-    (
-        2.4,
-        "missing",
-        0,
-        "_ * @np.pi",
-        "_ * 2 * @np.pi",
-        "_ / @np.sqrt(2 * @np.pi)",
-        "_ * @np.sqrt(2)",
-    ),
+    (2.4, "missing", 0, "_ * @np.pi", "_ * 2 * @np.pi"),
+    (2.4, "missing", 0, "_ / @np.sqrt(2 * @np.pi)", "_ * @np.sqrt(2)"),
 ]
 
 
@@ -108,34 +109,27 @@ def _operators(site: Site) -> Iterator[Edit]:
         span = between(*node.values[:2])
         yield assign(1, "comparison", site, span, op=LOGIC[old]())
         bitwise = ast.BitAnd() if old is ast.And else ast.BitOr()
-        entrywise = made(ast.BinOp(node.values[0], bitwise, node.values[1]))
-        yield Edit(1, "operator", site, span, [(site.holder, lambda: entrywise)])
+        entrywise = placed(ast.BinOp(node.values[0], bitwise, node.values[1]))
+        yield replace(1, "operator", site, span, entrywise)
         return
     span = between(node.left, node.right)
     others = [LOGIC[old]] if old in LOGIC else [*ARITHMETIC, *RARER.get(old, ())]
     for new in others:
         if new is not old:
-            is_sign = {old, new} == {ast.Add, ast.Sub}
-            kind = (
-                "caret"
-                if (old, new) == (ast.BitXor, ast.Pow)
-                else "sign"
-                if is_sign
-                else "operator"
-            )
-            edit = assign(0.5 if kind == "caret" else 1, kind, site, span, op=new())
-            edit.likeness = f"{old} {new}"
-            yield edit
+            kind = OPERATOR_KINDS.get((old, new), "operator")
+            yield assign(0.5 if kind == "caret" else 1, kind, site, span, f"{old} {new}", op=new())
     if old is ast.BitXor:  # which binds more loosely than a power, so both operands may be too long
         yield from _as_power(site, span)
     if old not in (ast.Add, ast.Mult):
         yield assign(1.2, "order", site, span_of(node), left=node.right, right=node.left)
     if old in (ast.Mult, ast.MatMult) and site.child(node.left).may_have(1):
-        outer = made(ast.Call(fill("@np.outer"), [node.left, node.right], []))
-        yield Edit(1.2, "operator", site, span, [(site.holder, lambda: outer)])
+        outer = placed(ast.Call(fill("@np.outer"), [node.left, node.right], []))
+        yield replace(1.2, "operator", site, span, outer)
 
 
 def _as_power(site: Site, span: Span) -> Iterator[Edit]:
+    """Parse the text again with `**` for `^`, so that `a * x ^ 2` becomes `a * x ** 2`."""
+
     def parsed_again(form: str) -> Any:
         node = site.holder.get()
         text = form.format(ast.unparse(node.left), ast.unparse(node.right)).replace(" ^ ", " ** ")
@@ -157,23 +151,16 @@ def _comparisons(site: Site) -> Iterator[Edit]:
         span = between(operands[index], operands[index + 1])
         for new in COMPARISONS:
             if not isinstance(old, new):
-                holder = Holder(node.ops, index)
-                yield Edit(
-                    1,
-                    "comparison",
-                    site,
-                    span,
-                    [(holder, new)],
-                    "boundary" * _is_boundary(old, new),
-                )
+                pattern = "boundary" if _is_boundary(old, new) else ""
+                yield Edit(1, "comparison", site, span, [(Holder(node.ops, index), new)], pattern)
     if isinstance(node.ops[0], ast.Eq | ast.NotEq):
-        near = made(ast.Call(fill("@np.isclose"), operands[:2], []))
+        near = placed(ast.Call(fill("@np.isclose"), operands[:2], []))
         test = near if isinstance(node.ops[0], ast.Eq) else fill("~_", near)
-        yield Edit(1, "comparison", site, between(*operands[:2]), [(site.holder, lambda: test)])
+        yield replace(1, "comparison", site, between(*operands[:2]), test)
     if len(operands) == 3:  # a chain takes one truth value, where an array has many
-        both = [made(ast.Compare(operands[n], [node.ops[n]], [operands[n + 1]])) for n in (0, 1)]
-        joined = made(ast.BinOp(both[0], ast.BitAnd(), both[1]))
-        yield Edit(1.2, "comparison", site, span_of(node), [(site.holder, lambda: joined)])
+        both = [placed(ast.Compare(operands[n], [node.ops[n]], [operands[n + 1]])) for n in (0, 1)]
+        joined = placed(ast.BinOp(both[0], ast.BitAnd(), both[1]))
+        yield replace(1.2, "comparison", site, span_of(node), joined)
 
 
 def _is_boundary(old: ast.cmpop, new: type) -> bool:
@@ -181,31 +168,30 @@ def _is_boundary(old: ast.cmpop, new: type) -> bool:
 
 
 def _indices(site: Site) -> Iterator[Edit]:
+    """Take a column for a row, keep one index of several, or move the ends of a slice."""
     node, span = site.node, span_of(site.node.slice)
     if not isinstance(node.slice, ast.Tuple | ast.Slice):
-        column = made(ast.Tuple([made(ast.Slice()), node.slice], ast.Load()))
+        column = placed(ast.Tuple([placed(ast.Slice()), node.slice], ast.Load()))
         yield assign(1.3, "axis", site, span, slice=column)
     for part in getattr(node.slice, "elts", ()):
         if not isinstance(part, ast.Slice):
             yield assign(1.4, "index", site, span, slice=part)
-    for cut in site.below():
-        if isinstance(cut.node, ast.Slice) and site in (
-            cut.parent,
-            cut.parent and cut.parent.parent,
-        ):
+    for cut in site.walk():
+        if isinstance(cut.node, ast.Slice) and site in islice(cut.ancestors(), 2):
             for lower, upper in ((None, None), ("1", None), (None, "-1")):
                 ends = {"lower": lower and fill(lower), "upper": upper and fill(upper)}
                 yield assign(1.3, "index", cut, span_of(cut.node), **ends)
 
 
 def _numbers(site: Site) -> Iterator[Edit]:
+    """Put a nearby number, a constant, a variable or a size in the place of a typed number."""
     value = ast.literal_eval(site.node)
     if site.parent and _is_number(site.parent.node):
         return
     is_index = isinstance(site.value, int) and any(
         outer.holder.key == "slice"
         or "range" in ast.unparse(getattr(outer.node, "func", ast.Pass()))
-        for outer in (site, *site.above())
+        for outer in (site, *site.ancestors())
     )
     is_axis = getattr(site.parent and site.parent.node, "arg", "") == "axis"
     kind = "axis" if is_axis else "index" if is_index else "number"
@@ -214,27 +200,20 @@ def _numbers(site: Site) -> Iterator[Edit]:
         others += [0.5, 2 * value, value / 2, 1 / value if value else 0, 100 * value, 1e-9, 0.0]
     for text in dict.fromkeys(map(repr, others)):
         if text != repr(value):
-            edit = rewrite(
-                0.98 if text in ("0", "1") else 1.1,
-                "integers" if text == f"{value}.0" else kind,
-                site,
-                text,
-            )
-            edit.likeness = f"{value} {text}"
-            yield edit
+            cost = 0.98 if text in ("0", "1") else 1.1
+            own_kind = "integers" if text == f"{value}.0" else kind
+            yield rewrite(cost, own_kind, site, text, pattern=f"{value} {text}")
     named = ["@np.inf", "-@np.inf", "@np.pi", "@np.e"]
     scalars = [n for n, v in scope.variables(site).items() if v is UNSEEN or not ndim_of(v)]
     for text in [] if is_axis else [*named, *scalars, *scope.sizes(site)]:
-        edit = rewrite(1.3, kind, site, text)
-        edit.likeness = f"{value} {text}"
-        yield edit
+        yield rewrite(1.3, kind, site, text, pattern=f"{value} {text}")
 
 
 def _replacements(site: Site) -> Iterator[Edit]:
     """Put another quantity that is at hand in a site's place."""
     node, known = site.node, scope.variables(site)
     is_name = isinstance(node, ast.Name)
-    if not is_name and len(list(site.below())) > 6:
+    if not is_name and len(list(site.walk())) > 6:
         return
     is_unknown = is_name and node.id not in known and site.value is UNSEEN
     for name, value in known.items():
@@ -256,8 +235,8 @@ def _wrappings(site: Site, is_likely: bool) -> Iterator[Edit]:
     ):
         return
     for cost, kind, dimensions, *templates in WRAPPERS:
-        if (cost <= LIKELY) == is_likely and site.may_have(dimensions):  # type: ignore[arg-type, operator]
-            yield from (rewrite(cost, kind, site, template) for template in templates)  # type: ignore[arg-type]
+        if (cost <= LIKELY) == is_likely and site.may_have(dimensions):
+            yield from (rewrite(cost, kind, site, template) for template in templates)
     if is_likely and site.may_have(1):
         for selector in scope.selectors(site):
             yield rewrite(1.5, "index", site, f"_[{selector}]")
@@ -284,66 +263,64 @@ def _wrappings(site: Site, is_likely: bool) -> Iterator[Edit]:
 def _regroupings(site: Site) -> Iterator[Edit]:
     """Take one operation off a value, and either drop it or do it elsewhere in the statement.
 
-    That moves a bracket, whether of a group or of a call.
+    That moves a bracket, whether of a group or of a call. Taking `sqrt` off `sqrt(2 * pi) * var`
+    and doing it to the product gives `sqrt(2 * pi * var)`.
     """
     targets = [
         other
-        for other in site.statement.below()
+        for other in site.statement.walk()
         if other.is_value and other.statement is site.statement
     ]
-    for inner, redo, span, kind, depth in _peelings(site):
+    for inner, redo, span, kind, depth in _outer_operations(site):
         take_off = (site.holder, inner.holder.get)
+        pattern = ast.dump(redo(ast.Constant(0))) if depth == 1 else ""
         if depth == 1:
-            edit = Edit(1.15, kind, site, span, [take_off])
-            edit.likeness = ast.dump(redo(ast.Constant(0)))
-            yield edit
-        moved = set(site.below()) - set(inner.below())
+            yield Edit(1.15, kind, site, span, [take_off], pattern)
+        moved = set(site.walk()) - set(inner.walk())
         for target in targets:
             if target not in moved and target is not inner:
-                is_near = target in inner.below() or target in site.above()
+                is_near = target in inner.walk() or target in site.ancestors()
                 put_on = (target.holder, partial(_redone, redo, target.holder))
                 changes: list[Any] = (
-                    [put_on, take_off] if target in inner.below() else [take_off, put_on]
+                    [put_on, take_off] if target in inner.walk() else [take_off, put_on]
                 )
                 cost = (1.05 if is_near else 1.5) + 0.1 * (depth - 1)
-                yield Edit(
-                    cost,
-                    "grouping",
-                    site,
-                    span,
-                    changes,
-                    edit.likeness + " in" if depth == 1 and target.parent is inner else "",
-                )
+                moved_in = f"{pattern} in" if pattern and target.parent is inner else ""
+                yield Edit(cost, "grouping", site, span, changes, moved_in)
 
 
-Redo = Callable[[Any], Any]
+Redo = Callable[[Any], Any]  # does an operation that was taken off one node to another
 
 
 def _redone(redo: Redo, holder: Holder) -> Any:
     return redo(holder.get())
 
 
-def _peelings(site: Site, depth: int = 1) -> Iterator[tuple[Site, Redo, Span, str, int]]:
-    """Each way to see a value as some operation on an inner one, with the operation's text."""
+def _outer_operations(site: Site, depth: int = 1) -> Iterator[tuple[Site, Redo, Span, str, int]]:
+    """Each way to see a value as some operation on an inner one: `a / b` is `a`, divided by `b`.
+
+    Yields the inner value, the operation, the operation's text, the kind of slip if it is one too
+    many, and how many operators it takes in.
+    """
     node, whole = site.node, span_of(site.node)
 
     def around(inner: Any) -> Redo:
+        """What the site does to `inner`: it builds a copy of the site with another node there."""
+
         def redo(other: Any, outer: Any = node) -> Any:
             if outer is inner:
                 return other
-            if not any(
-                part is inner for part in (*ast.iter_child_nodes(outer), *_grandchildren(outer))
-            ):
+            if inner not in (*ast.iter_child_nodes(outer), *_grandchildren(outer)):
                 return outer
-            twin = copy.copy(outer)
+            copied = copy.copy(outer)
             for name, content in ast.iter_fields(outer):
                 if isinstance(content, list):
-                    setattr(twin, name, [other if item is inner else item for item in content])
+                    setattr(copied, name, [other if item is inner else item for item in content])
                 elif isinstance(content, ast.AST):
-                    setattr(twin, name, redo(other, content))
-            if isinstance(getattr(twin, "op", None), ast.Pow):
-                guard_power(twin)
-            return twin
+                    setattr(copied, name, redo(other, content))
+            if isinstance(getattr(copied, "op", None), ast.Pow):
+                guard_power(copied)
+            return copied
 
         return redo
 
@@ -356,35 +333,21 @@ def _peelings(site: Site, depth: int = 1) -> Iterator[tuple[Site, Redo, Span, st
             yield site.child(left), around(left), after(left), kind, depth
             yield site.child(right), around(right), (whole[0], span_of(right)[0]), kind, depth
             if isinstance(left, ast.BinOp) and depth < 3:  # as in a / 2 * pi * var
-                for inner, redo, span, _, deeper in _peelings(site.child(left), depth + 1):
+                for inner, redo, span, _, deeper in _outer_operations(site.child(left), depth + 1):
                     if span[1] == span_of(left)[1]:
                         both = partial(_composed, around(left), redo)
                         yield inner, both, (span[0], whole[1]), kind, deeper
         case ast.UnaryOp(operand=operand) if not _is_number(node):
             kind = "sign" if isinstance(node.op, ast.USub) else "comparison"
             yield site.child(operand), around(operand), (whole[0], span_of(operand)[0]), kind, depth
-        case ast.Call(func=ast.Attribute(value=owner)) if site.child(
-            owner
-        ).is_value and not _is_library(owner):
+        case ast.Call(func=ast.Attribute(value=owner)) if _is_own_value(site.child(owner)):
             yield site.child(owner), around(owner), after(owner), "extra", depth
         case ast.Call(func=function, args=[first, *_]):
-            name = ast.unparse(function).rpartition(".")[2]
-            kind = (
-                "logarithm"
-                if name in ("log", "exp")
-                else "power"
-                if name in ("sqrt", "square")
-                else "extra"
-            )
+            kind = FUNCTION_KINDS.get(ast.unparse(function).rpartition(".")[2], "extra")
             yield site.child(first), around(first), span_of(function), kind, depth
         case ast.Subscript(value=value) | ast.Attribute(value=value, attr="T"):
-            yield (
-                site.child(value),
-                around(value),
-                after(value),
-                "shape" if site.may_have(2) else "index",
-                depth,
-            )
+            kind = "shape" if site.may_have(2) else "index"
+            yield site.child(value), around(value), after(value), kind, depth
         case ast.BoolOp(values=[first, second]):
             yield site.child(first), around(first), span_of(second), "extra", depth
             yield site.child(second), around(second), span_of(first), "extra", depth
@@ -399,8 +362,10 @@ def _grandchildren(node: Any) -> Iterator[ast.AST]:
     return ast.iter_child_nodes(function) if isinstance(function, ast.Attribute) else iter(())
 
 
-def _is_library(node: Any) -> bool:
-    return ast.unparse(node).partition(".")[0] in ("np", "numpy", "math", "scipy", "rng")
+def _is_own_value(site: Site) -> bool:
+    """Whether what stands before a dot is a value such as `x` in `x.sum()`, and not a library."""
+    first_name = ast.unparse(site.node).partition(".")[0]
+    return site.is_value and first_name not in ("np", "numpy", "math", "scipy", "rng")
 
 
 def _is_number(node: Any) -> bool:

@@ -1,14 +1,15 @@
-"""What is true of a function's code, for when no small edit mends it."""
+"""What is true of a function's code, for when no small edit fixes it."""
 
 import ast
 from collections.abc import Iterator
 
 import numpy as np
 
+from densitykit.checking.comparison import Stage
 from densitykit.checking.records import Slip
 from densitykit.slips.runner import Runner
 from densitykit.slips.scope import LOOPS, is_unused
-from densitykit.slips.tree import UNSEEN, Site, Span, between, span_of
+from densitykit.slips.tree import UNSEEN, Site, Span, between, span_of, statement_span
 
 MAX_REMARKS = 2
 
@@ -22,7 +23,7 @@ def observe(runner: Runner, sites: list[Site]) -> Slip | None:
 
 
 def _sure_faults(runner: Runner, sites: list[Site]) -> Iterator[tuple[Site, Span, str]]:
-    error = runner.probe.outcome.culprit
+    error = runner.failing_case.outcome.culprit
     for site in sites:
         node = site.node
         if isinstance(node, ast.BinOp) and isinstance(node.op, ast.BitXor):
@@ -34,8 +35,7 @@ def _sure_faults(runner: Runner, sites: list[Site]) -> Iterator[tuple[Site, Span
             if owner is not UNSEEN and site.value is UNSEEN and not hasattr(owner, node.attr):
                 yield site, span_of(node), "spelling"
         if isinstance(node, LOOPS) and (ending := _always_returns(node.body)):
-            start = span_of(ending)[0]
-            yield site, (start, (start[0], start[1] + len("return"))), "first round"
+            yield site, statement_span(ending), "first round"
 
 
 def _always_returns(block: list[ast.stmt]) -> ast.Return | None:
@@ -52,7 +52,8 @@ def _always_returns(block: list[ast.stmt]) -> ast.Return | None:
 
 
 def _remarks(runner: Runner, sites: list[Site]) -> Iterator[str]:
-    program = runner.program
+    program, fault = runner.program, runner.failing_case.fault
+    has_wrong_shape = fault and fault.stage == Stage.SHAPE
     main = next(s for s in sites if getattr(s.node, "name", "") == program.name and not s.parent)
     used = {node.id for node in ast.walk(main.node) if isinstance(node, ast.Name)}
     arguments = [argument.arg for argument in main.node.args.args]
@@ -80,7 +81,7 @@ def _remarks(runner: Runner, sites: list[Site]) -> Iterator[str]:
                 np.shape(site.child(side).value) for side in (site.node.left, site.node.right)
             ]
             n = len(site.value) if site.value.ndim == 2 else 0
-            if n > 1 and set(shapes) == {(n, 1), (n,)} and runner.probe.fault.stage.name == "SHAPE":  # type: ignore[union-attr]
+            if n > 1 and set(shapes) == {(n, 1), (n,)} and has_wrong_shape:
                 yield (
                     f"`{ast.unparse(site.node)}` joins an array of shape (n, 1) with one of shape "
                     "(n,), and broadcasting makes a whole (n, n) table of them."

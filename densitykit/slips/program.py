@@ -1,4 +1,4 @@
-"""A student's function and its helpers, as syntax trees that can be run apart from the notebook."""
+"""A student's function and its helpers, as syntax trees that can be run outside the notebook."""
 
 import ast
 import builtins
@@ -24,17 +24,17 @@ SHOWING = {"IPython", "ipywidgets", "logging", "matplotlib", "pylab", "seaborn",
 Position = tuple[int, int]  # a line, and a column in bytes
 
 
-class OutOfReach(Exception):
-    """The function's source cannot be found, or it cannot be run apart from the notebook."""
+class CannotIsolate(Exception):
+    """The function's source cannot be found, or it cannot be run outside the notebook."""
 
 
-class _Inert:
+class _NoOp:
     """Stands for whatever would draw or print. It takes any call, and does nothing."""
 
-    def __call__(self, *_: object, **__: object) -> "_Inert":
+    def __call__(self, *_: object, **__: object) -> "_NoOp":
         return self
 
-    def __getattr__(self, name: str) -> "_Inert":
+    def __getattr__(self, name: str) -> "_NoOp":
         return self
 
     def __iter__(self) -> Any:
@@ -43,6 +43,8 @@ class _Inert:
 
 @dataclass
 class Program:
+    """All that it takes to run a student's function, sorted by what the search may do to it."""
+
     name: str  # under which running the statements defines the function
     statements: list[ast.stmt] = field(default_factory=list)  # definitions, and their constants
     lines: dict[ast.stmt, list[str]] = field(default_factory=dict)  # of each one's cell or file
@@ -54,9 +56,11 @@ class Program:
         """New globals, through which no edit can reach a variable of the notebook."""
         names = self.tools | (copy.deepcopy(self.data) if self.data else {})
         for name, own in self.fixed.items():
-            twin = types.FunctionType(own.__code__, names, name, own.__defaults__, own.__closure__)
-            twin.__kwdefaults__ = own.__kwdefaults__
-            names[name] = twin
+            rebound = types.FunctionType(
+                own.__code__, names, name, own.__defaults__, own.__closure__
+            )
+            rebound.__kwdefaults__ = own.__kwdefaults__
+            names[name] = rebound
         return names
 
     def place(self, statement: ast.stmt, start: Position, end: Position) -> Place:
@@ -76,49 +80,47 @@ class Program:
         )
 
 
-def gather(function: Callable[..., Any], earlier: Collection[str]) -> Program:
+def isolate(function: Callable[..., Any], earlier: Collection[str]) -> Program:
     """Collect a function with its helpers. The `earlier` exercises are run but never edited."""
     function = inspect.unwrap(function)
     if not isinstance(function, types.FunctionType):
-        raise OutOfReach
+        raise CannotIsolate
     program = Program(function.__name__ if function.__name__.isidentifier() else "_function")
-    inert = _Inert()
+    no_op = _NoOp()
 
     def quiet_import(name: str, *arguments: Any, **options: Any) -> Any:
         shows = name.partition(".")[0] in SHOWING
-        return inert if shows else builtins.__import__(name, *arguments, **options)
+        return no_op if shows else builtins.__import__(name, *arguments, **options)
 
-    silenced = dict.fromkeys(("print", "display", "input", "breakpoint"), inert)
+    silenced = dict.fromkeys(("print", "display", "input", "breakpoint"), no_op)
     quiet = vars(builtins) | silenced | {"__import__": quiet_import, "range": short_range}
     program.tools |= {"__builtins__": quiet, "__name__": "__main__", NUMPY: np}
     program.tools |= {n: function.__globals__[n] for n in earlier if n in function.__globals__}
     seen = {program.name}
 
     def add(name: str, own: types.FunctionType, is_editable: bool) -> None:
+        """Add one function, and then whatever each name in it stands for."""
         scope = own.__globals__ | _closure(own)
-        cell = _add_definition(program, name, own) if is_editable else []
-        if not is_editable:
+        mentioned, cell = names_in(own.__code__), []
+        if is_editable:
+            cell = _add_definition(program, name, own)
+            mentioned |= {n.id for n in ast.walk(program.statements[-1]) if isinstance(n, ast.Name)}
+        else:
             program.fixed[name] = own
-        mentioned = names_in(own.__code__)
-        mentioned |= (
-            {n.id for n in ast.walk(program.statements[-1]) if isinstance(n, ast.Name)}
-            if is_editable
-            else set()
-        )
         for used in sorted(mentioned & scope.keys() - seen):
-            if used in seen:
+            if used in seen:  # through a helper, since this loop began
                 continue
             seen.add(used)
             value = scope[used]
             helper = value if used in earlier else _unwrapped(value)
             owner = getattr(value, "__name__" if inspect.ismodule(value) else "__module__", "")
             if str(owner).partition(".")[0] in SHOWING:
-                program.tools[used] = inert
+                program.tools[used] = no_op
             elif isinstance(helper, types.FunctionType) and not is_library(helper.__globals__):
                 add(used, helper, is_editable and used not in earlier)
             elif inspect.ismodule(value) or callable(value):
                 if used not in earlier and not _is_installed(value):
-                    raise OutOfReach  # the student's own class or module could keep any state
+                    raise CannotIsolate  # the student's own class or module could keep any state
                 program.tools[used] = value
             else:
                 program.data[used] = value
@@ -126,11 +128,11 @@ def gather(function: Callable[..., Any], earlier: Collection[str]) -> Program:
 
     add(program.name, function, True)
     if sum(1 for statement in program.statements for _ in ast.walk(statement)) > MAX_NODES:
-        raise OutOfReach
+        raise CannotIsolate
     try:
         program.namespace()
     except Exception as error:  # a variable that cannot be copied
-        raise OutOfReach from error
+        raise CannotIsolate from error
     return program
 
 
@@ -160,7 +162,7 @@ def _add_definition(program: Program, name: str, function: types.FunctionType) -
     try:
         cell = ast.parse("".join(lines))
     except (SyntaxError, ValueError) as error:
-        raise OutOfReach from error
+        raise CannotIsolate from error
     found = [
         node
         for node in ast.walk(cell)
@@ -170,7 +172,7 @@ def _add_definition(program: Program, name: str, function: types.FunctionType) -
         == code.co_firstlineno
     ]
     if len(found) != 1:
-        raise OutOfReach
+        raise CannotIsolate
     node = found[0]
     for argument in ast.walk(node.args):
         if isinstance(argument, ast.arg):
@@ -210,7 +212,7 @@ def _closure(function: types.FunctionType) -> dict[str, Any]:
     try:
         return {name: cell.cell_contents for name, cell in cells}
     except ValueError as error:
-        raise OutOfReach from error
+        raise CannotIsolate from error
 
 
 def _unwrapped(value: Any) -> Any:

@@ -24,6 +24,7 @@ SECONDS = 3
 STEPS_A_RUN = 25
 STEPS_A_NODE = 0.6  # to compile
 FEW_DRAWS = 200
+FAILING_FIRST = 8  # a case that fails is tried before one that passes, unless this much slower
 
 
 class _Endless(BaseException):
@@ -40,7 +41,10 @@ class Case:
 
 
 class Runner:
-    """Holds the cases in the order that rejects a wrong edit soonest: the `probe` comes first."""
+    """Compiles the program's tree as it stands and calls it, and counts the steps `spent`.
+
+    `cases` are in the order that rejects a wrong edit soonest.
+    """
 
     def __init__(self, program: Program, key: Key) -> None:
         self.program, self.key, self.contract = program, key, key.contract
@@ -62,12 +66,14 @@ class Runner:
             fault = first_fault(outcome, expected, self.contract)
             cases.append(Case(call, expected, outcome, fault, self.spent - before))
         self.spent = 0
-        # A case that fails rejects most edits. But a far quicker one that passes may do so sooner.
-        self.cases = sorted(cases, key=lambda case: case.steps / (8 if case.fault else 1))
+        self.cases = sorted(
+            cases, key=lambda case: case.steps / (FAILING_FIRST if case.fault else 1)
+        )
         return cases[: len(pairs)]
 
     @property
-    def probe(self) -> Case:
+    def failing_case(self) -> Case:
+        """The quickest case that the unedited program fails."""
         return next(case for case in self.cases if case.fault)
 
     def compiled(self, module: ast.Module | None = None, **names: Any) -> Callable[..., Any] | None:
@@ -91,6 +97,7 @@ class Runner:
         return function
 
     def attempt(self, function: Callable[..., Any] | None, case: Case) -> Outcome:
+        """Run an edited version on a case, and stop it if it takes far longer than it should."""
         # A version that raises or returns early says little of how long a right one takes.
         return self.run(function, case.call, 20 * case.steps + 40 * _size(case.call) + 5000)
 
@@ -110,6 +117,7 @@ class Runner:
             sys.settrace(None)
 
     def _on_call(self, frame: FrameType, event: str, argument: Any) -> Any:
+        """For `sys.settrace`: a call is one step, and so is each line of the student's code."""
         self.spent += 1
         if frame.f_code.co_filename == FILENAME or frame.f_code.co_name in self.program.fixed:
             return self._on_line(frame, event, argument)

@@ -16,7 +16,7 @@ COMPREHENSIONS = (ast.ListComp, ast.GeneratorExp, ast.SetComp, ast.DictComp)
 def variables(site: Site) -> dict[str, Any]:
     """The local names that have a value there, each with one that it was seen to hold."""
     found = dict(_of_statement(site.statement))
-    for outer in site.above():
+    for outer in site.ancestors():
         if isinstance(outer.node, COMPREHENSIONS):
             for loop in outer.node.generators:
                 found |= {name: _seen(outer, name) for name in _stored(loop.target)}
@@ -26,9 +26,9 @@ def variables(site: Site) -> dict[str, Any]:
 def counters(site: Site) -> list[str]:
     """The variables of the loops around a site that could index an array."""
     loops: list[ast.For | ast.comprehension]
-    loops = [o.node for o in site.above() if isinstance(o.node, ast.For)]
+    loops = [o.node for o in site.ancestors() if isinstance(o.node, ast.For)]
     loops += [
-        g for o in site.above() if isinstance(o.node, COMPREHENSIONS) for g in o.node.generators
+        g for o in site.ancestors() if isinstance(o.node, COMPREHENSIONS) for g in o.node.generators
     ]
     known = variables(site)
     names = [name for loop in loops for name in _stored(loop.target)]
@@ -60,13 +60,15 @@ def sizes(site: Site) -> list[str]:
 
 
 def parameters(site: Site) -> list[str]:
-    functions = [o.node for o in site.above() if isinstance(o.node, ast.FunctionDef | ast.Lambda)]
+    functions = [
+        o.node for o in site.ancestors() if isinstance(o.node, ast.FunctionDef | ast.Lambda)
+    ]
     return [argument.arg for function in functions for argument in function.args.args]
 
 
 def is_unused(stored: Site) -> bool:
     """Whether a name that is given a value there is read nowhere in its function."""
-    *_, top = stored, *stored.above()
+    *_, top = stored, *stored.ancestors()
     return isinstance(top.node, ast.FunctionDef) and not any(
         (
             isinstance(site.node, ast.Name)
@@ -74,33 +76,33 @@ def is_unused(stored: Site) -> bool:
             and not isinstance(site.node.ctx, ast.Store)
         )
         or isinstance(site.node, ast.Global)
-        for site in top.below()
+        for site in top.walk()
     )
 
 
 @lru_cache(maxsize=64)
 def _of_statement(statement: Site) -> dict[str, Any]:
-    *_, top = statement, *statement.above()
-    loops = [outer.node for outer in statement.above() if isinstance(outer.node, LOOPS)]
+    *_, top = statement, *statement.ancestors()
+    loops = [outer.node for outer in statement.ancestors() if isinstance(outer.node, LOOPS)]
     until = (loops and loops[-1].end_lineno) or statement.node.lineno
     names = parameters(statement) + [
         site.node.id
-        for site in top.below()
+        for site in top.walk()
         if isinstance(site.node, ast.Name)
         and isinstance(site.node.ctx, ast.Store)
         and site.node.lineno <= until
         and (loops or site.statement is not statement)
-        and not any(isinstance(outer.node, COMPREHENSIONS) for outer in site.above())
+        and not any(isinstance(outer.node, COMPREHENSIONS) for outer in site.ancestors())
     ]
     return {name: _seen(top, name) for name in names if name != "_"}
 
 
 def _seen(within: Site, name: str) -> Any:
     """A value that a name was seen to hold."""
-    for site in within.below():
+    for site in within.walk():
         if isinstance(site.node, ast.Name) and site.node.id == name and site.value is not UNSEEN:
             return site.value
-    *_, top = within, *within.above()
+    *_, top = within, *within.ancestors()
     return top.value.get(name, UNSEEN) if isinstance(top.value, dict) else UNSEEN
 
 

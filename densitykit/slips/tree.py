@@ -15,12 +15,12 @@ from densitykit.slips.runner import Runner
 
 Span = tuple[Position, Position]
 Change = Callable[[], Any]  # gives a holder's new content, from the tree as it then stands
-UNSEEN = object()
+UNSEEN = object()  # the value of an expression that the failing case never finished working out
 
 
 @dataclass(frozen=True, eq=False)
 class Holder:
-    """An attribute of a node, or an item of one of its lists."""
+    """Where a node is attached: an attribute of its parent, or an item of one of its lists."""
 
     owner: Any
     key: str | int
@@ -37,7 +37,7 @@ class Holder:
 
 @dataclass(eq=False)
 class Site:
-    """One node, with where it stands."""
+    """One node of the unedited tree, as a place for edits. It stays put while they are tried."""
 
     node: Any
     holder: Holder
@@ -48,7 +48,7 @@ class Site:
 
     @cached_property
     def statement(self) -> "Site":
-        return next(site for site in (self, *self.above()) if isinstance(site.node, ast.stmt))
+        return next(site for site in (self, *self.ancestors()) if isinstance(site.node, ast.stmt))
 
     @property
     def is_value(self) -> bool:
@@ -72,37 +72,48 @@ class Site:
     def may_have(self, dimensions: int) -> bool:
         return self.ndim is None or self.ndim >= dimensions
 
-    def above(self) -> Iterator["Site"]:
+    def ancestors(self) -> Iterator["Site"]:
         site = self.parent
         while site:
             yield site
             site = site.parent
 
-    def below(self) -> Iterator["Site"]:
-        """Itself and all within it."""
+    def walk(self) -> Iterator["Site"]:
+        """Itself and all its descendants."""
         yield self
         for child in self.children:
-            yield from child.below()
+            yield from child.walk()
 
     def child(self, node: ast.AST) -> "Site":
-        return next(site for site in self.below() if site.node is node)
+        return next(site for site in self.walk() if site.node is node)
 
 
 @dataclass(eq=False)
 class Edit:
-    cost: float  # the less, the likelier as a slip
-    kind: str
+    """A change to the tree that might undo one slip.
+
+    The less its `cost`, the likelier the slip: 0.5 is all but certain, 1 is ordinary, and 2 or
+    more is rare. Costs only order the search. They were tuned on the development set of
+    `benchmarks/slips.py`, which is the test of any new one.
+
+    A student may make one slip several times, such as `/ n` for `/ (n - 1)`. So the edits that
+    share a `pattern` are also tried all at once, as the first with the others as its `repeats`.
+    """
+
+    cost: float
+    kind: str  # a key of `wording.KINDS`, which chooses the hint
     site: Site
-    span: Span
+    span: Span  # the text to underline
     changes: list[tuple[Holder, Change]]
-    likeness: str = ""  # edits that share this mend one slip that was made several times
-    more: list["Edit"] = field(default_factory=list)  # those others, once they are joined to it
+    pattern: str = ""
+    repeats: list["Edit"] = field(default_factory=list)
 
     @contextmanager
     def applied(self) -> Iterator[None]:
+        """Change the tree in place for a block, which is far quicker than editing a copy."""
         undo = []
         try:
-            for edit in (self, *self.more):
+            for edit in (self, *self.repeats):
                 for holder, change in edit.changes:
                     undo.append((holder, holder.get()))
                     holder.set(change())
@@ -117,32 +128,51 @@ def span_of(first: Any, last: Any = None) -> Span:
     return (first.lineno, first.col_offset), (last.end_lineno, last.end_col_offset)
 
 
+def statement_span(node: Any) -> Span:
+    """What to underline of a statement: of a `return` its keyword, and of any other all of it."""
+    start, end = span_of(node)
+    if isinstance(node, ast.Return):
+        return start, (start[0], start[1] + len("return"))
+    return start, end
+
+
 def between(left: Any, right: Any) -> Span:
     """The operator, and any brackets, between two operands."""
     return (left.end_lineno, left.end_col_offset), (right.lineno, right.col_offset)
 
 
-def rewrite(cost: float, kind: str, site: Site, template: str, span: Span | None = None) -> Edit:
+def rewrite(
+    cost: float, kind: str, site: Site, template: str, span: Span | None = None, pattern: str = ""
+) -> Edit:
     """An edit that puts `template` in a site's place. In it, `_` stands for what is there now."""
     change = (site.holder, lambda: fill(template, site.holder.get()))
-    likeness = f"{template} {site.node.id}" if isinstance(site.node, ast.Name) else ""
-    return Edit(cost, kind, site, span or span_of(site.node), [change], likeness)
+    if not pattern and isinstance(site.node, ast.Name):
+        pattern = f"{template} {site.node.id}"
+    return Edit(cost, kind, site, span or span_of(site.node), [change], pattern)
 
 
-def assign(cost: float, kind: str, site: Site, span: Span, **fields: Any) -> Edit:
+def replace(cost: float, kind: str, site: Site, span: Span, new: ast.AST) -> Edit:
+    """An edit that puts a ready-made node in a site's place."""
+    return Edit(cost, kind, site, span, [(site.holder, lambda: new)])
+
+
+def assign(
+    cost: float, kind: str, site: Site, span: Span, pattern: str = "", /, **fields: Any
+) -> Edit:
     """An edit that gives a site's node other attributes."""
     changes: list[tuple[Holder, Change]] = [
         (Holder(site.node, name), lambda value=value: value)  # type: ignore[misc]
         for name, value in fields.items()
     ]
-    return Edit(cost, kind, site, span, changes)
+    return Edit(cost, kind, site, span, changes, pattern)
 
 
 def fill(template: str, hole: Any = None) -> Any:
+    """The tree of an expression, with the node `hole` for each `_` and NumPy for `@np`."""
     return _builder(template)(hole)
 
 
-def made(node: Any) -> Any:
+def placed(node: Any) -> Any:
     """Give a new node the position that `compile` demands."""
     node.lineno, node.col_offset = 1, 0
     return node
@@ -154,14 +184,17 @@ def ndim_of(value: Any) -> int:
     return int(getattr(value, "ndim", 0))
 
 
-def survey(runner: Runner) -> list[Site]:
-    """Every site of the program, with the value that it gives on the probe."""
+def find_sites(runner: Runner) -> list[Site]:
+    """Every site of the program, with the value that it gives on the failing case.
+
+    The values come from one run of a copy in which each expression `e` has become `_see(n, e)`.
+    """
     sites: list[Site] = []
     for index, statement in enumerate(runner.module.body):
-        sites += _site(statement, Holder(runner.module.body, index), None, statement).below()
-    twins: dict[int, Any] = {}
-    watched = copy.deepcopy(runner.module, twins)
-    numbers = {twins[id(site.node)]: n for n, site in enumerate(sites) if _can_be_watched(site)}
+        sites += _site(statement, Holder(runner.module.body, index), None, statement).walk()
+    copies: dict[int, Any] = {}
+    watched = copy.deepcopy(runner.module, copies)
+    numbers = {copies[id(site.node)]: n for n, site in enumerate(sites) if _can_be_watched(site)}
 
     class Watch(ast.NodeTransformer):
         def visit(self, node: Any) -> Any:
@@ -175,17 +208,17 @@ def survey(runner: Runner) -> list[Site]:
     for site in sites:  # a definition's value is what its arguments are
         if not site.parent and getattr(site.node, "name", "") == runner.program.name:
             names = [argument.arg for argument in site.node.args.args]
-            site.value = dict(zip(names, runner.probe.call.arguments.values(), strict=False))
-    runner.attempt(runner.compiled(Watch().visit(watched), _see=see), runner.probe)
+            site.value = dict(zip(names, runner.failing_case.call.arguments.values(), strict=False))
+    runner.attempt(runner.compiled(Watch().visit(watched), _see=see), runner.failing_case)
     return sites
 
 
 def _site(node: Any, holder: Holder, parent: Site | None, definition: ast.stmt) -> Site:
     site = Site(node, holder, parent, definition)
-    is_talk = isinstance(node, ast.Expr) and (
+    is_output = isinstance(node, ast.Expr) and (
         isinstance(node.value, ast.Constant) or ast.unparse(node).startswith(("print(", "plt."))
     )
-    if is_talk or isinstance(node, ast.arguments | ast.Assert | ast.Raise | ast.JoinedStr):
+    if is_output or isinstance(node, ast.arguments | ast.Assert | ast.Raise | ast.JoinedStr):
         return site
     for name, content in ast.iter_fields(node):
         slots = (
@@ -229,7 +262,7 @@ def _builder(template: str) -> Callable[[Any], Any]:
         ):
             return lambda hole: node
         fields = {name: builder(content) for name, content in ast.iter_fields(node)}
-        return lambda hole: made(type(node)(**{name: f(hole) for name, f in fields.items()}))
+        return lambda hole: placed(type(node)(**{name: f(hole) for name, f in fields.items()}))
 
     with suppress(SyntaxError):
         return builder(ast.parse(template.replace("@np", NUMPY), mode="eval").body)

@@ -73,15 +73,11 @@ def underlined(slip: Slip) -> str:
             for at in range(len(text))
         )
         indent = len(text) - len(text.lstrip())
-        start = (
-            indent
-            if len(text) - indent <= WIDTH
-            else max(indent, min(first.start - 24, len(text) - WIDTH))
-        )
-        before, after = "… " * (start > indent), " …" * (len(text) > start + WIDTH)
-        where = f"Line {first.line}" + f", in {first.function}" * bool(first.function)
+        start = max(indent, min(first.start - 24, len(text) - WIDTH))
+        before, after = "… " if start > indent else "", " …" if text[start + WIDTH :] else ""
+        function = f", in {first.function}" if first.function else ""
         quotations.append(
-            f"{where}:\n    {before}{text[start : start + WIDTH]}{after}\n"
+            f"Line {first.line}{function}:\n    {before}{text[start : start + WIDTH]}{after}\n"
             f"    {' ' * len(before)}{marks[start : start + WIDTH].rstrip()}"
         )
     return "\n".join(quotations)

@@ -122,6 +122,8 @@ def test_a_typing_slip_costs_only_its_own_column():
         (b"id;mass\na;1.061\nb;2.500\n", "“1.061” on line 2 may be a decimal or thousands"),
         (b"x,y\n1,2\n1,5,2\n3,4\n", "Line 3 has 3 values under 2 column names"),
         (b'id,x\na,1\n"b,2\nc,3\n', "quotation mark on line 3 is never closed"),
+        (b'id,x\na,1\n"b,2\n"c",3\nd,4\n', "quotation mark on line 3 is never closed"),
+        (b'id,x\r\n"a\r\nb",1\r\nc,2o\r\nd,3\r\ne,4\r\n', "“2o” on line 4 is not a number"),
         pytest.param(b"x\n" + b"1\n" * 2001, "2,001 rows", id="long"),
         pytest.param(b"x," * 300, "over 200 columns", id="wide"),
         pytest.param(b"1" * 1_000_001, "over 1 MB", id="large"),

@@ -19,7 +19,7 @@ def no_hurry(monkeypatch):
     """Only the count of steps ends a search, whatever the speed of the processor."""
     monkeypatch.setattr(runner, "SECONDS", 60)
     monkeypatch.setattr("densitykit.slips.search.SECONDS", 60)
-    monkeypatch.setattr("densitykit.slips.forking.PATIENCE", 120)
+    monkeypatch.setattr("densitykit.slips.forking.TIMEOUT", 120)
 
 
 def failure(assignment, function, *cells):
