@@ -7,7 +7,7 @@ from concurrent.futures import ProcessPoolExecutor
 
 from tests.scenarios.term import run_terms
 
-SEQUENCES, STEPS = 1000, 20
+SEQUENCES, STEPS = 1000, 15
 
 
 def main() -> None:
