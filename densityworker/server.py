@@ -8,10 +8,12 @@ import os
 import shutil
 import signal
 import socket
+import sys
 import time
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
+from types import ModuleType
 
 from densityworker import USUAL_MODULES
 from densityworker.channel import Channel
@@ -25,6 +27,8 @@ DYING_SECONDS = 0.5
 def serve(control_descriptor: int) -> None:
     control = socket.socket(fileno=control_descriptor)
     gc.disable()  # importing makes little garbage, and looking for it takes a fifth of the time
+    # nono's reader of audit logs is never used here, and pydantic with it would slow every fork.
+    sys.modules["nono_py.audit"] = ModuleType("nono_py.audit")
     preload(USUAL_MODULES)
     warm_up(shell := Shell.prepared())
     try:

@@ -19,6 +19,7 @@ from densityworker.session import Session
 from densityworker.shell import Shell
 
 STARTUP = Path(__file__).parent / "startup"
+LIBRARIES = sysconfig.get_path("purelib")
 
 
 class _NoSolutions:
@@ -41,7 +42,7 @@ class Workshop:
     """Turns a process into a worker. A fork server prepares one for all its workers."""
 
     def __init__(self, shell: Shell, setup: Setup) -> None:
-        self.secrets = setup.secrets
+        self.refusals = Refusals(setup.secrets)
         self.shell = shell
         self.confinement = None
         self.obstacle = ""
@@ -72,14 +73,13 @@ class Workshop:
         channel.send(Ready(obstacle, os.getpid()))
         if obstacle:
             return
-        refusals = Refusals(self.secrets)
         if self.confinement:
-            refusals.overhear_commands()
+            self.refusals.overhear_commands()
         if self.confinement and self.confinement.capabilities:
-            refusals.foresee(str(home))
+            self.refusals.foresee(str(home))
         # As in a kernel, the cells run inside an event loop.
         asyncio.set_event_loop(loop := asyncio.new_event_loop())
-        loop.run_until_complete(Session(channel, self.shell, refusals).serve())
+        loop.run_until_complete(Session(channel, self.shell, self.refusals).serve())
 
     def _move_into(self, home: Path, directory: Path) -> None:
         os.chdir(directory)
@@ -93,7 +93,6 @@ class Workshop:
             mirrors = filter(None, self._mirrored.values())
             os.environ["PYTHONPATH"] = os.pathsep.join([str(STARTUP), *mirrors])
         # As in a kernel, the notebook's folder comes after the standard library.
-        libraries = sysconfig.get_path("purelib")
-        sys.path.insert(sys.path.index(libraries) if libraries in sys.path else len(sys.path), "")
+        sys.path.insert(sys.path.index(LIBRARIES) if LIBRARIES in sys.path else len(sys.path), "")
         sys.path[:] = [self._mirrored.get(entry) or entry for entry in sys.path]
         sys.meta_path.insert(0, _NoSolutions)

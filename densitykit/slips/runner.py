@@ -119,7 +119,8 @@ class Runner:
     def _on_call(self, frame: FrameType, event: str, argument: Any) -> Any:
         """For `sys.settrace`: a call is one step, and so is each line of the student's code."""
         self.spent += 1
-        if frame.f_code.co_filename == FILENAME or frame.f_code.co_name in self.program.fixed:
+        code = frame.f_code  # once, since each reading calls the audit hooks
+        if code.co_filename == FILENAME or code.co_name in self.program.fixed:
             return self._on_line(frame, event, argument)
         return None
 

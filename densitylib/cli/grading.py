@@ -1,5 +1,6 @@
 """The command that grades work."""
 
+import gc
 import time
 from collections import Counter
 from typing import Annotated
@@ -41,13 +42,18 @@ def grade(
     started = time.perf_counter()
     from densitylib.grading.sandbox.launchers import launcher_for
     from densitylib.grading.sandbox.policy import Policy
+    from densitylib.nbgrader_api.importing import import_quickly
 
     policy = Policy.choose(unconfined)
     launcher = launcher_for(policy)  # first, so that it starts while nbgrader is being imported
+    gc.disable()  # importing makes little garbage, and what it makes need never be looked at again
+    import_quickly()
     from densitylib.gradebook.grade_class import grade_class
     from densitylib.gradebook.registration import stranded_work
     from densitylib.gradebook.standings import standings
 
+    gc.freeze()
+    gc.enable()
     course = open_course(assignment)
     chosen = course.assignment(assignment)
     with progress_bar("Grading") as advance:

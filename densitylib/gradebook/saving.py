@@ -14,6 +14,8 @@ from densitylib.grading.results import Item, Result
 from densitylib.nbgrader_api.database import COMMENTS, GRADES, NOTEBOOKS, STUDENTS, SUBMISSIONS
 
 NO_RESPONSE = "No response."
+_SET_TIME = SUBMISSIONS.update().where(SUBMISSIONS.c.id == sql.bindparam("row"))
+_DELETE_RESULT = RESULTS.delete().where(RESULTS.c.submission_id == sql.bindparam("row"))
 
 
 class Recorder:
@@ -54,19 +56,18 @@ class Recorder:
                 connection, SUBMISSIONS, assignment_id=self.assignment_id, student_id=student
             )
             # The first write takes the lock, so a mark saved in Formgrader cannot slip in below.
-            connection.execute(
-                SUBMISSIONS.update().filter_by(id=submission).values(timestamp=timestamp)
-            )
-            self.ledger.settle(connection, [student])  # its marks are of the answers until now
+            connection.execute(_SET_TIME, {"row": submission, "timestamp": timestamp})
+            if connection.scalar(_id_of(NOTEBOOKS, "assignment_id"), {"assignment_id": submission}):
+                self.ledger.settle(connection, [student])  # its marks are of the answers until now
             for name, notebook_id in self.ledger.notebook_ids.items():
                 notebook = _row_id(
                     connection, NOTEBOOKS, notebook_id=notebook_id, assignment_id=submission
                 )
                 items = [item for item in result.items if item.notebook == name]
                 self._save_items(connection, notebook, items)
-            connection.execute(RESULTS.delete().filter_by(submission_id=submission))
+            connection.execute(_DELETE_RESULT, {"row": submission})
             connection.execute(
-                RESULTS.insert(),
+                _insert(RESULTS),
                 {
                     "submission_id": submission,
                     "files_digest": files_digest,
@@ -98,7 +99,7 @@ def forget_grading(gradebook: api.Gradebook, assignment: str, students: Collecti
         papers = list(ledger.papers(connection, students))
         ledger.save(connection, papers)
         for paper in papers:
-            connection.execute(RESULTS.delete().filter_by(submission_id=paper.submission.id))
+            connection.execute(_DELETE_RESULT, {"row": paper.submission.id})
     for paper in papers:
         gradebook.remove_submission(assignment, paper.student)
 
@@ -108,13 +109,18 @@ def _row_id(connection: sql.Connection, table: Any, **identity: str) -> str:
     found = connection.scalar(_id_of(table, *identity), identity)
     if found is None:
         found = identity.get("id") or api.new_uuid()
-        connection.execute(table.insert(), {**identity, "id": found})
+        connection.execute(_insert(table), {**identity, "id": found})
     return str(found)
 
 
 @cache  # building a query takes longer than running it
 def _id_of(table: Any, *columns: str) -> Any:
     return sql.select(table.c.id).where(*(table.c[c] == sql.bindparam(c) for c in columns))
+
+
+@cache
+def _insert(table: Any) -> Any:
+    return table.insert()
 
 
 @cache
@@ -137,6 +143,6 @@ def _put(connection: sql.Connection, table: Any, notebook: str, values: dict[str
     ]
     old = [{**v, "row": rows[cell]} for cell, v in values.items() if cell in rows]
     if new:
-        connection.execute(table.insert(), new)
+        connection.execute(_insert(table), new)
     if old:
         connection.execute(table.update().where(table.c.id == sql.bindparam("row")), old)

@@ -2,9 +2,11 @@
 
 import json
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import Literal
 
-from densitykit.checking.records import Place, Slip
+from pydantic import TypeAdapter
+
+from densitykit.checking.records import Slip
 from densitylib.common.errors import UserError
 from densitylib.exercises.scoring import GroupScore
 
@@ -61,23 +63,9 @@ class Result:
     @classmethod
     def from_json(cls, text: str) -> "Result":
         fields = json.loads(text)
-        if fields.pop("format") > FORMAT:
+        if fields["format"] > FORMAT:
             raise UserError("A newer densitylib wrote this gradebook. Upgrade densitylib.")
-        items = [
-            Item(
-                **item
-                | {
-                    "groups": [GroupScore(**group) for group in item["groups"]],
-                    "slip": _slip(item.get("slip")),
-                }
-            )
-            for item in fields.pop("items")
-        ]
-        return cls(items, **fields)
+        return _RESULT.validate_python(fields)
 
 
-def _slip(fields: dict[str, Any] | None) -> Slip | None:
-    if fields is None:
-        return None
-    places = tuple(Place(**place) for place in fields["places"])
-    return Slip(places, tuple(fields["kinds"]), fields["claim"], tuple(fields["remarks"]))
+_RESULT = TypeAdapter(Result)

@@ -1,6 +1,7 @@
 """Properties of intake, and the finding of written answers."""
 
 import copy
+import dataclasses
 import json
 
 import pytest
@@ -212,3 +213,25 @@ def test_a_link_to_the_solutions_is_not_followed(course):
     folder = hand_in(course, ASSIGNMENT, "student", b"hello", "note.txt").parent
     (folder / "coin-mle.ipynb").symlink_to(course.assignment(ASSIGNMENT).lessons[0].path)
     assert intake(course, {"note.txt": b"hello"}).review
+
+
+@pytest.mark.parametrize(
+    ("lesson", "beside", "is_for_review"),
+    [
+        ("p", "model.py", False),
+        ("p", "helpers.py", False),
+        ("p", "p_utils.py", False),  # which was handed out
+        ("p", "p.py", True),
+        ("p", "smith_P (1).pdf", True),
+        ("hw1", "smithhw1final.py", True),
+    ],
+)
+def test_only_what_may_be_its_export_sends_an_untouched_notebook_to_review(
+    shared_course, tmp_path, lesson, beside, is_for_review
+):
+    stock = shared_course.assignment(ASSIGNMENT).lessons[0]
+    renamed = dataclasses.replace(stock, path=stock.path.with_stem(lesson))
+    (tmp_path / f"{lesson}.ipynb").write_text(json.dumps(untouched(stock)))
+    (tmp_path / beside).write_text("x = 1")
+    submission = take_in(tmp_path, [Template(renamed)], 10, ["p_utils.py"])
+    assert submission.review == (f"{beside} is not a notebook." if is_for_review else "")

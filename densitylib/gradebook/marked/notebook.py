@@ -49,7 +49,7 @@ def _cells(notebook: GradedNotebook, graded: Graded, text_limit: int) -> list[Ra
 
 def _as_json(cells: list[RawCell], metadata: dict[str, Any]) -> bytes:
     """Write a notebook with a line for each cell. Indenting it all would take ten times as long."""
-    lines = ",\n".join(json.dumps(cell, sort_keys=True) for cell in cells)
+    lines = ",\n".join(map(json.JSONEncoder(sort_keys=True, check_circular=False).encode, cells))
     rest = json.dumps({"metadata": metadata, "nbformat": 4, "nbformat_minor": 5}, sort_keys=True)
     return f'{{"cells": [\n{lines}\n], {rest[1:]}\n'.encode()
 

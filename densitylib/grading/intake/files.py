@@ -1,7 +1,7 @@
 """Deciding which of a student's files is which lesson's notebook."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -14,6 +14,7 @@ from densitylib.grading.intake.template import Template
 RECEIPTS = ("timestamp.txt", "submission_secret.txt", "late.txt")
 IGNORED_FOLDERS = {"__MACOSX", "__pycache__", "densitykit", "feedback"}
 DATA = (".csv", ".tsv", ".json", ".npy", ".npz", ".pkl", ".db", ".sqlite", ".log", ".pyc", ".yml")
+LETTERS = re.compile(r"[^\W\d_]+")
 MAX_FILES = 500
 MAX_FORM_BYTES = 100_000
 # The lines that Blackboard itself writes in a receipt. Any other is the student's.
@@ -68,7 +69,10 @@ def submitted_files(folder: Path) -> dict[str, Path]:
     return dict(sorted(files.items()))
 
 
-def take_in(folder: Path, templates: Sequence[Template], notebook_mb: int) -> Submission:
+def take_in(
+    folder: Path, templates: Sequence[Template], notebook_mb: int, handed_out: Collection[str] = ()
+) -> Submission:
+    """Sort a folder's files into lessons and the rest. `handed_out` names the course's own."""
     files = {name: path for name, path in submitted_files(folder).items() if name not in RECEIPTS}
     if len(files) > MAX_FILES:
         return Submission(review=f"More than {MAX_FILES} files were handed in.")
@@ -94,6 +98,8 @@ def take_in(folder: Path, templates: Sequence[Template], notebook_mb: int) -> Su
             unusable[name] = f"{name} is not this assignment's notebook"
             submission.other_files[name] = path
     handed_in_some = any(candidates.values())
+    if handed_in_some:  # a module that came with the lesson is no export of it, whatever its name
+        unusable = {name: why for name, why in unusable.items() if name not in handed_out}
     for template in templates:
         found = candidates[template.lesson.name]
         if problem := _obstacle(template, found, unusable, handed_in_some):
@@ -114,14 +120,23 @@ def _obstacle(
     if len({tuple(work.own_text) for work in worked.values()}) > 1:
         return f"There are different versions: {', '.join(worked)}, and only one can be graded."
     notebook_like = {name: why for name, why in unusable.items() if ".ipynb" in name.lower()}
-    named = {name: why for name, why in unusable.items() if is_named_for(template, name)}
     if not handed_in_some:
         suspects = notebook_like or unusable or {"": "No file was handed in"}
     elif not any(work.own_text for work in worked.values()):
-        suspects = notebook_like | named  # the work may be in the file that cannot be used
+        # The work may be in a file that cannot be used, such as the notebook exported as a PDF.
+        named = {name: why for name, why in unusable.items() if _may_be_export(template, name)}
+        suspects = notebook_like | named
     else:
-        suspects = {name: why for name, why in named.items() if name in notebook_like}
+        suspects = {
+            name: why for name, why in notebook_like.items() if is_named_for(template, name)
+        }
     return f"{'; '.join(list(suspects.values())[:5])}." if suspects else ""
+
+
+def _may_be_export(template: Template, file_name: str) -> bool:
+    """Whether a file is named after the lesson. Letters inside a longer word match by chance."""
+    lesson, stem = template.lesson.name.lower(), Path(file_name).stem.lower()
+    return lesson in (LETTERS.findall(stem) if lesson.isalpha() else stem)
 
 
 def _accept(submission: Submission, template: Template, found: dict[str, Work]) -> None:

@@ -41,6 +41,7 @@ class ExerciseJudge:
         self.keys, self.answers, self.stage, self.oracle = outline.keys, answers, stage, oracle
         self.trials: dict[str, list[Trial]] = {name: [] for name in self.keys}
         self._quotable: dict[str, list[Trial]] = {name: [] for name in self.keys}
+        self._unsearched: set[Trial] = set()  # of those, the ones not searched for a slip
         self._overran: set[str] = set()
         self._postponed: set[str] = set()  # to be tried in a run of their own
 
@@ -90,6 +91,9 @@ class ExerciseJudge:
             if spoilt:
                 self._run(script, spoilt)
                 self.settle(script)
+                # That may have changed which trial is the best.
+                if due := [n for n in spoilt if self._unsearched & {*self._words(self.best(n))}]:
+                    self._run(script, due, visible_only=True)
 
     def verdict(self, name: str) -> Verdict:
         key, best, answer = self.keys[name], self.best(name), self.answers[name]
@@ -129,7 +133,10 @@ class ExerciseJudge:
         if trial.visible_only:
             is_known = any(t.slip and t.symptoms == trial.symptoms for t in self._quotable[name])
             if is_quotable and not is_known and not self._leans_on_wrong_code(trial):
-                trial.look_for_slip()
+                if self._is_beaten(trial):
+                    self._unsearched.add(trial)
+                else:
+                    trial.look_for_slip()
             self._quotable[name] += [trial] if is_quotable else []
         elif set(trial.run.asked) <= set(trial.key.contract.builds_on):
             known.append(trial)
@@ -137,6 +144,11 @@ class ExerciseJudge:
         elif not known or trial.merit > self.best(name).merit:
             self._postponed.add(name)
         return trial
+
+    def _is_beaten(self, trial: Trial) -> bool:
+        """Whether a trial only repeats one that lost to a better, so that nobody will read it."""
+        is_repeat = any(other.symptoms == trial.symptoms for other in self.trials[trial.name])
+        return is_repeat and trial.symptoms != self.best(trial.name).symptoms
 
     def _leans_on_wrong_code(self, trial: Trial) -> bool:
         """Whether the trial may have called the student's own version of a wrong exercise."""

@@ -9,8 +9,6 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from functools import lru_cache
 
-from IPython.core.inputtransformer2 import TransformerManager
-
 from densityworker.tools import bound_names, is_stub
 
 FILENAME = "<submission>"
@@ -127,6 +125,8 @@ def salvage(source: str, is_answer: bool) -> tuple[str, list[Unreadable]]:
 
 def _error(source: str) -> str:
     """Python's complaint, if this is neither Python nor IPython."""
+    from IPython.core.inputtransformer2 import TransformerManager  # slow, and seldom needed
+
     with parsing:
         try:
             python = TransformerManager().transform_cell(source)
