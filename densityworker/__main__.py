@@ -13,12 +13,12 @@ def main() -> None:
         serve(int(sys.argv[1]))
         return
     from densityworker.shell import Shell
-    from densityworker.worker import Workshop
+    from densityworker.worker import WorkerFactory
 
     channel = Channel(os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb"))
     for descriptor in (0, 1):
         os.dup2(os.open(os.devnull, os.O_RDWR), descriptor)
-    Workshop(Shell.prepared(), channel.receive()).work(channel)
+    WorkerFactory(Shell.prepared(), channel.receive()).work(channel)
 
 
 main()

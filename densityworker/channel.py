@@ -5,7 +5,7 @@ Each is a line of JSON, followed by the bytes of the arrays that it mentions.
 
 import json
 import math
-from typing import IO, Any, get_args
+from typing import IO, Any
 
 import numpy as np
 
@@ -13,7 +13,8 @@ from densitykit.checking import codec
 from densityworker.messages import Failure, Reply, Request, Rules
 
 MAX_MESSAGE_BYTES = 16 * 2**20
-KINDS = {kind.__name__: kind for kind in get_args(Request | Reply | Failure | Rules)}
+REPLIES = Reply.__subclasses__()
+KINDS = {kind.__name__: kind for kind in (*Request.__subclasses__(), *REPLIES, Failure, Rules)}
 
 
 def encode(message: Request | Reply) -> bytes:

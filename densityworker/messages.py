@@ -26,7 +26,12 @@ def _few(names: list[str]) -> list[str]:
     return [_short(name) for name in names[:MAX_ITEMS]]
 
 
-# From the judge.
+class Request:
+    """A message from the judge."""
+
+
+class Reply:
+    """A message from a worker. A student's code can forge one, so the judge checks each."""
 
 
 @dataclass
@@ -45,7 +50,7 @@ class Rules:
 
 
 @dataclass
-class Setup:
+class Setup(Request):
     """What all of a command's workers have in common."""
 
     folder: str
@@ -55,7 +60,7 @@ class Setup:
 
 
 @dataclass
-class Start:
+class Start(Request):
     """Import these modules, move into this folder and confine yourself."""
 
     home: str
@@ -64,25 +69,25 @@ class Start:
 
 
 @dataclass
-class Begin:
+class Begin(Request):
     """Prepare for a run, in which the judge may answer for the `replaceable` functions."""
 
     replaceable: list[str]
-    forgiving: bool
+    tolerant: bool
 
 
 @dataclass
-class RunCell:
+class RunCell(Request):
     """Run a cell, but for the statements whose numbers are `left_out`.
 
-    A `forgiving` run goes on past an error, and lets no `guarded` function or module become a mere
-    value or a stub. Any run reports where it would. `protected` names keep their values.
+    A `tolerant` run goes on past an error, and undoes the overwriting of a `guarded` function or
+    module by a value or a stub. Any run reports those. `protected` names keep their values.
     """
 
     source: str
-    answered: list[str] = field(default_factory=list)  # functions whose calls go to the judge
+    substituted: list[str] = field(default_factory=list)  # functions whose calls go to the judge
     left_out: list[int] = field(default_factory=list)
-    forgiving: bool = False
+    tolerant: bool = False
     guarded: tuple[str, ...] | None = ()
     protected: tuple[str, ...] = ()
     is_courses: bool = False
@@ -91,32 +96,32 @@ class RunCell:
 
 
 @dataclass
-class RunWaiting:
+class RetryStatements(Request):
     """Run again the statements that lacked a name, as someone working out of order would."""
 
-    answered: list[str]
+    substituted: list[str]
 
 
 @dataclass
-class TryCalls:
+class TryCalls(Request):
     """Try an exercise's function on each case, and reply for each."""
 
     contract: Contract
     calls: tuple[Call, ...]
-    answered: tuple[str, ...]
+    substituted: tuple[str, ...]
 
 
 @dataclass
-class FindSlip:
+class FindSlip(Request):
     """Search an exercise's function for its slip. The key has the visible cases alone."""
 
     key: Key
     outcomes: list[Outcome]
-    answered: tuple[str, ...]
+    substituted: tuple[str, ...]
 
 
 @dataclass
-class Evaluate:
+class Evaluate(Request):
     """Run some code, and then say which number each expression is."""
 
     expressions: tuple[str, ...]
@@ -127,7 +132,7 @@ class Evaluate:
 
 
 @dataclass
-class Question:
+class SolutionCall(Request, Reply):
     """What does the solution give? `arguments` is None if they were not plain numbers."""
 
     name: str
@@ -136,23 +141,20 @@ class Question:
 
 
 @dataclass
-class Answer:
+class SolutionResult(Request, Reply):
     value: Any = None  # None if the solution does not take those arguments
     is_tuple: bool = False
-    is_last: bool = False  # the judge answers no more questions from this cell
-
-
-# From a worker. A student's code can write these too, so the judge checks each.
+    is_last: bool = False  # the judge answers no more calls from this cell
 
 
 @dataclass
-class Ready:
+class Ready(Reply):
     obstacle: str  # why it could not confine itself, if that is so
     pid: int
 
 
 @dataclass
-class Signal:
+class Signal(Reply):
     """Send this signal to a process of mine, as the system does not let me."""
 
     number: int
@@ -160,7 +162,7 @@ class Signal:
 
 
 @dataclass
-class Progress:
+class Progress(Reply):
     """A cell's next statement is starting, so the judge knows which one hangs."""
 
     statement: int
@@ -189,16 +191,16 @@ class Failure:
 
 
 @dataclass
-class Report:
+class Report(Reply):
     """What came of running a cell."""
 
     failures: list[Failure] = field(default_factory=list)
     refusal: Refusal = ""
     passed_over: list[int] = field(default_factory=list)  # the lines of errors, and of stubs
     cut_short: bool = False  # by an error or a stub, before its last statement
-    spoiled: list[str] = field(default_factory=list)  # tools that it turned into values
-    rewound: list[str] = field(default_factory=list)  # protected names that it gave other values
-    complained: bool = False  # the course's own code wrote to standard error
+    overwritten: list[str] = field(default_factory=list)  # functions that it replaced by values
+    reverted: list[str] = field(default_factory=list)  # protected names that it gave other values
+    wrote_to_stderr: bool = False  # the course's own code wrote to standard error
     truth: bool | None = None  # its result, if that is True or False
     number: float | None = None  # or if that is a number
     is_builtin: bool = False  # an int or a float, the only numbers that nbgrader reads
@@ -209,22 +211,22 @@ class Report:
     stopped: str = ""  # why it never finished. Only the judge may say
 
     def __post_init__(self) -> None:
-        self.spoiled, self.rewound = _few(self.spoiled), _few(self.rewound)
+        self.overwritten, self.reverted = _few(self.overwritten), _few(self.reverted)
         self.failures, self.passed_over = self.failures[:MAX_ITEMS], self.passed_over[:MAX_ITEMS]
-        # The oracle is sent these, so whatever a reply holds, they are ids and few.
+        # The solutions' worker is sent these, so whatever a reply holds, they are ids and few.
         self.student_id = plain_id(self.student_id)
         self.drawn_for = list(filter(None, map(plain_id, self.drawn_for[-MAX_IDS:])))
 
 
 @dataclass
-class Returned:
+class Returned(Reply):
     """A call gave numbers and did nothing else, as nearly every call does."""
 
     parts: list[np.ndarray]
 
 
 @dataclass
-class Misbehaved:
+class CallFailed(Reply):
     """A call gave no numbers, had a side effect, or was refused something."""
 
     outcome: Outcome
@@ -240,7 +242,7 @@ class Misbehaved:
 
 
 @dataclass
-class Searched:
+class Searched(Reply):
     slip: Slip | None
 
     def __post_init__(self) -> None:
@@ -259,31 +261,5 @@ class Searched:
 
 
 @dataclass
-class Numbers:
+class Numbers(Reply):
     values: list[float | None]  # None for whatever is not one finite number
-
-
-Request = (
-    Setup
-    | Start
-    | Begin
-    | RunCell
-    | RunWaiting
-    | TryCalls
-    | FindSlip
-    | Evaluate
-    | Question
-    | Answer
-)
-Reply = (
-    Ready
-    | Signal
-    | Progress
-    | Report
-    | Returned
-    | Misbehaved
-    | Searched
-    | Numbers
-    | Question
-    | Answer
-)

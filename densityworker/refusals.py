@@ -27,7 +27,7 @@ ANY_SIGN = re.compile("|".join(SIGNS.values()))
 EVENTS = {"open", "os.mkdir", "socket.getaddrinfo"}
 WRITING = os.O_WRONLY | os.O_RDWR
 MAX_CAUSES = 20
-OVERHEARD = 2000  # characters, at the end of what a command printed
+TAIL_CHARACTERS = 2000  # characters, at the end of what a command printed
 
 
 class Refusals:
@@ -54,20 +54,20 @@ class Refusals:
             self._kind = self._kind or "memory"
         self.read("\n".join(_system_messages(error)))
 
-    def overhear_commands(self) -> None:
+    def read_command_output(self) -> None:
         """Read also what a command says to code that keeps it to itself."""
         communicate = subprocess.Popen.communicate
 
-        def overheard(process: Any, *arguments: Any, **options: Any) -> Any:
+        def communicate_and_read(process: Any, *arguments: Any, **options: Any) -> Any:
             printed = communicate(process, *arguments, **options)
             for text in filter(None, printed):
-                end = text[-OVERHEARD:]
+                end = text[-TAIL_CHARACTERS:]
                 self.read(end if isinstance(end, str) else end.decode(errors="replace"))
             return printed
 
-        subprocess.Popen.communicate = overheard  # type: ignore[method-assign, assignment]
+        subprocess.Popen.communicate = communicate_and_read  # type: ignore[method-assign, assignment]
 
-    def foresee(self, home: str) -> None:
+    def watch_attempts(self, home: str) -> None:
         """Notice an attempt that is sure to be refused, since the code may catch the error."""
 
         def on_event(event: str, arguments: tuple[Any, ...]) -> None:

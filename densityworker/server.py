@@ -19,7 +19,7 @@ from densityworker import USUAL_MODULES
 from densityworker.channel import Channel
 from densityworker.shell import Shell
 from densityworker.warm_up import warm_up
-from densityworker.worker import Workshop, preload
+from densityworker.worker import WorkerFactory, preload
 
 DYING_SECONDS = 0.5
 
@@ -36,19 +36,19 @@ def serve(control_descriptor: int) -> None:
     except EOFError:  # the grader stopped before it had any work
         return
     os.dup2(os.open(os.devnull, os.O_RDWR), 0)
-    workshop = Workshop(shell, setup)
+    factory = WorkerFactory(shell, setup)
     try:
-        _answer(control, workshop)
+        _answer(control, factory)
     finally:
         shutil.rmtree(setup.folder, ignore_errors=True)
         os._exit(0)  # the grader waits for this, and unloading the libraries is slow
 
 
-def _answer(control: socket.socket, workshop: Workshop) -> None:
+def _answer(control: socket.socket, factory: WorkerFactory) -> None:
     """Carry out the grader's requests until it hangs up, as it does even if it is killed."""
     running: set[int] = set()
     ended: set[int] = set()
-    branches: set[int] = set()
+    servers: set[int] = set()
     try:
         while True:
             request, descriptors, _, _ = socket.recv_fds(control, 1024, 1)
@@ -57,10 +57,10 @@ def _answer(control: socket.socket, workshop: Workshop) -> None:
             verb, *words = request.decode().split()
             if verb == "start":
                 preload(words)
-                running.add(reply := _fork(control, descriptors[0], partial(_work, workshop)))
-            elif verb == "branch":
-                serve_branch = partial(_answer, workshop=workshop)
-                branches.add(reply := _fork(control, descriptors[0], serve_branch))
+                running.add(reply := _fork(control, descriptors[0], partial(_work, factory)))
+            elif verb == "fork-server":
+                serve_more = partial(_answer, factory=factory)
+                servers.add(reply := _fork(control, descriptors[0], serve_more))
             elif verb == "status":
                 reply = _fatal_signal(int(words[0]))
             else:
@@ -72,7 +72,7 @@ def _answer(control: socket.socket, workshop: Workshop) -> None:
     finally:
         for pid in (running | ended) - {0}:
             _kill(pid)
-        for pid in (running | ended | branches) - {0}:
+        for pid in (running | ended | servers) - {0}:
             os.waitpid(pid, 0)
 
 
@@ -93,9 +93,9 @@ def _fork(control: socket.socket, descriptor: int, job: Callable[[socket.socket]
     return pid
 
 
-def _work(workshop: Workshop, link: socket.socket) -> None:
+def _work(factory: WorkerFactory, link: socket.socket) -> None:
     gc.enable()
-    workshop.work(Channel(link.makefile("rb"), link.makefile("wb")))
+    factory.work(Channel(link.makefile("rb"), link.makefile("wb")))
 
 
 def _fatal_signal(pid: int) -> int:

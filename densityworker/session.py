@@ -16,31 +16,31 @@ from densitykit.checking import trial
 from densitykit.checking.records import Call, Contract, Outcome
 from densitykit.investigating import ID_NAME, as_number, ids_drawn_for, plain_id
 from densitykit.slips.search import find_slip
-from densityworker import failures, pools, stand_ins
+from densityworker import failures, pools, proxies
 from densityworker.channel import Channel
 from densityworker.messages import (
-    Answer,
     Begin,
+    CallFailed,
     Evaluate,
     FindSlip,
-    Misbehaved,
     Numbers,
     Progress,
-    Question,
     Refusal,
     Reply,
     Report,
+    RetryStatements,
     Returned,
     RunCell,
-    RunWaiting,
     Searched,
     Signal,
+    SolutionCall,
+    SolutionResult,
     TryCalls,
 )
 from densityworker.output import Output
 from densityworker.refusals import Refusals
 from densityworker.shell import Shell, Statement
-from densityworker.tools import Tools
+from densityworker.tools import OverwriteGuard
 
 MAX_VALUES = 1_000_000
 MAX_ERRORS = 20
@@ -51,7 +51,7 @@ class Session:
         self._channel, self._shell, self._refusals = channel, shell, refusals
         self._namespace: dict[str, Any] = shell.user_ns
         self._output = Output(refusals.read)
-        self._stand_ins = stand_ins.StandIns(channel, self._namespace)
+        self._proxies = proxies.Proxies(channel, self._namespace)
         self._pid = os.getpid()
         self._waiting: list[Statement] = []  # each needed a name that was not yet defined
         pools.relay_signals(lambda pid, number: channel.send(Signal(number, pid)))
@@ -59,37 +59,37 @@ class Session:
     async def serve(self) -> None:
         while True:
             request = self._channel.receive()
-            self._stand_ins.answered = set(getattr(request, "answered", ()))
+            self._proxies.substituted = set(getattr(request, "substituted", ()))
             match request:
                 case Begin():
                     self._begin(request)
                 case RunCell():
                     await self._run_cell(request)
-                case RunWaiting():
-                    await self._run_waiting()
+                case RetryStatements():
+                    await self._retry_statements()
                 case TryCalls():
                     self._try_calls(request.contract, request.calls)
                 case FindSlip():
                     self._find_slip(request)
                 case Evaluate():
                     self._evaluate(request)
-                case Question():
+                case SolutionCall():
                     self._answer(request)
             await asyncio.sleep(0)  # as in a kernel, a notebook's own tasks run between cells
 
     def _begin(self, request: Begin) -> None:
-        self._stand_ins.names = request.replaceable
-        self._stand_ins.install()
-        if request.forgiving:  # from Python 3.14, an annotation may name what does not exist
+        self._proxies.names = request.replaceable
+        self._proxies.install()
+        if request.tolerant:  # from Python 3.14, an annotation may name what does not exist
             self._shell.compile.flags |= __future__.annotations.compiler_flag
 
     async def _run_cell(self, cell: RunCell) -> None:
-        tools = Tools(self._namespace, cell.guarded)
+        guard = OverwriteGuard(self._namespace, cell.guarded)
         passed_over: list[int] = []  # the lines of errors, and of stubs
         cut_short = False
         culprits: dict[int, Statement] = {}  # by the id of the error
 
-        async def conduct(statements: list[Statement]) -> bool:
+        async def run_statements(statements: list[Statement]) -> bool:
             nonlocal cut_short
             for number, statement in enumerate(statements):
                 line = statement.node.lineno
@@ -97,20 +97,20 @@ class Session:
                     self._send(Progress(number, line))
                 if cell.is_courses:
                     self._output.course_files.add(statement.filename)
-                is_stub = tools.is_replaced_by_stub(statement.node)
+                is_stub = guard.is_replaced_by_stub(statement.node)
                 if is_stub:
                     passed_over.append(line)
                     cut_short = True
-                if number in cell.left_out or (is_stub and cell.forgiving):
+                if number in cell.left_out or (is_stub and cell.tolerant):
                     continue
                 known = len(self._shell.errors)
                 raised = await statement.run()
                 culprits.update((id(error), statement) for error in self._shell.errors[known:])
-                self._stand_ins.install()
-                tools.look()
+                self._proxies.install()
+                guard.remember()
                 if raised:
                     passed_over.append(line)
-                    if not cell.forgiving:
+                    if not cell.tolerant:
                         cut_short |= statement is not statements[-1]
                         return True
                     if any(isinstance(error, NameError) for error in self._shell.errors[known:]):
@@ -120,11 +120,11 @@ class Session:
         self._output.restart(cell.output_limit)
         pictures = self._collect_figures() if cell.draw else []
         with self._shell.without_students_hooks() if cell.is_courses else nullcontext():
-            await self._shell.run_source(cell.source, conduct)
-        spoiled = tools.spoiled()
-        if cell.forgiving:
-            tools.restore(spoiled)
-        rewound = tools.rewind(cell.protected)
+            await self._shell.run_source(cell.source, run_statements)
+        overwritten = guard.overwritten()
+        if cell.tolerant:
+            guard.restore(overwritten)
+        reverted = guard.revert(cell.protected)
         self._close_figures()
         errors = self._shell.errors[:MAX_ERRORS]
         report = Report(
@@ -133,19 +133,19 @@ class Session:
             **self._result(),
             passed_over=passed_over,
             cut_short=cut_short,
-            spoiled=spoiled,
-            rewound=rewound,
-            complained=self._output.course_complained,
+            overwritten=overwritten,
+            reverted=reverted,
+            wrote_to_stderr=self._output.course_wrote_to_stderr,
             text=self._output.text,
             pictures=pictures,
             **self._ids(),
         )
         self._send(report)
 
-    async def _run_waiting(self) -> None:
+    async def _retry_statements(self) -> None:
         while True:
             still_waiting = [statement for statement in self._waiting if await statement.run()]
-            self._stand_ins.install()
+            self._proxies.install()
             if len(still_waiting) == len(self._waiting):
                 break
             self._waiting = still_waiting
@@ -173,7 +173,7 @@ class Session:
             refusal = self._refusal(errors)
             if refusal or outcome.problem or outcome.side_effect:
                 described = [failures.describe(error) for error in errors[:1]]
-                self._send(Misbehaved(outcome, described, refusal))
+                self._send(CallFailed(outcome, described, refusal))
             else:
                 self._send(Returned(list(outcome.parts)))
         self._close_figures()
@@ -194,11 +194,11 @@ class Session:
                     values[expression] = as_number(eval(expression, self._namespace))
         self._send(Numbers([values.get(expression) for expression in request.expressions]))
 
-    def _answer(self, question: Question) -> None:
+    def _answer(self, question: SolutionCall) -> None:
         try:
-            self._send(stand_ins.answer(self._namespace[question.name], question.arguments or []))
+            self._send(proxies.answer(self._namespace[question.name], question.arguments or []))
         except Exception:  # its message could quote the solution
-            self._send(Answer())
+            self._send(SolutionResult())
 
     def _send(self, message: Reply) -> None:
         if os.getpid() != self._pid:  # a fork that the student's code never ended
@@ -207,7 +207,7 @@ class Session:
 
     def _refusal(self, errors: list[BaseException]) -> Refusal:
         printed, self._shell.command_output = self._shell.command_output, ""
-        self._refusals.read(printed + self._output.complaints())
+        self._refusals.read(printed + self._output.read_stderr())
         for error in errors:
             self._refusals.read_error(error)
         return self._refusals.take()

@@ -30,7 +30,7 @@ class Statement:
     run: Callable[[], Awaitable[bool]]  # tells whether it raised
 
 
-Conductor = Callable[[list[Statement]], Awaitable[bool]]
+StatementRunner = Callable[[list[Statement]], Awaitable[bool]]
 
 
 class _Results(DisplayHook):
@@ -57,7 +57,7 @@ class Shell(InteractiveShell):
         self.results: list[Any] = []
         self.errors: list[BaseException] = []  # all that a kernel would show, raised or not
         self.command_output = ""  # the end of what the cell's shell commands printed
-        self._conductor: Conductor | None = None
+        self._runner: StatementRunner | None = None
         self._course_hooks: list[Any] = []
         super().__init__(displayhook_class=_Results, **options)
 
@@ -91,18 +91,18 @@ class Shell(InteractiveShell):
         for hooks, own in zip(lists, theirs, strict=True):
             hooks += own
 
-    async def run_source(self, source: str, conductor: Conductor) -> None:
-        """Run a cell. `conductor` is given its statements, and runs those that it chooses to."""
+    async def run_source(self, source: str, runner: StatementRunner) -> None:
+        """Run a cell. `runner` is given its statements, and chooses which to run."""
         self.results, self.errors, self.command_output = [], [], ""
         try:
             python, failure = self.transform_cell(source), None
         except Exception:
             python, failure = source, sys.exc_info()
-        self._conductor = conductor
+        self._runner = runner
         result = await self.run_cell_async(
             source, store_history=True, transformed_cell=python, preprocessing_exc_tuple=failure
         )
-        self._conductor = None
+        self._runner = None
         if not self.errors and (error := result.error_before_exec or result.error_in_exec):
             self.errors.append(error)
         self.events.trigger("post_execute")
@@ -119,14 +119,14 @@ class Shell(InteractiveShell):
         run: Any = partial(
             super().run_ast_nodes, cell_name=cell_name, compiler=compiler, result=result
         )
-        conductor, self._conductor = self._conductor, None
-        if conductor is None:  # a magic is running a cell of its own
+        runner, self._runner = self._runner, None
+        if runner is None:  # a magic is running a cell of its own
             return await run(nodelist, interactivity=interactivity)
         statements = []
         for node in nodelist:
             shown = interactivity if node is nodelist[-1] or interactivity == "all" else "none"
             statements.append(Statement(node, cell_name, partial(run, [node], interactivity=shown)))
-        return await conductor(statements)
+        return await runner(statements)
 
     def showtraceback(self, exc_tuple: Any = None, *_: Any, **__: Any) -> None:
         if error := exc_tuple[1] if exc_tuple else sys.exception():

@@ -1,4 +1,7 @@
-"""Noticing that a cell has turned a function or a module into a mere value, and undoing that."""
+"""Noticing that a cell has overwritten a function or a module with a value, and undoing that.
+
+`sum = 0` or `np = 3` in a scratch cell would otherwise break every answer below it.
+"""
 
 import ast
 import builtins
@@ -9,9 +12,9 @@ from typing import Any
 
 import numpy as np
 
-from densityworker.stand_ins import StandIn
+from densityworker.proxies import Proxy
 
-TOOLS = (
+CODE_TYPES = (
     type,
     types.ModuleType,
     types.FunctionType,
@@ -22,38 +25,38 @@ TOOLS = (
     np.ufunc,
     np.vectorize,
     type(np.mean),
-    StandIn,
+    Proxy,
 )
 
 
-class Tools:
-    """Watches one cell. `guarded` names the tools to watch, and None stands for all of them."""
+class OverwriteGuard:
+    """Watches one cell. `guarded` names the functions to watch, and None means all."""
 
     def __init__(self, namespace: dict[str, Any], guarded: Collection[str] | None) -> None:
         self._namespace, self._guarded = namespace, guarded
         self._before = dict(namespace)
         self._latest: dict[str, Any] = {}
-        self.look()
+        self.remember()
 
-    def look(self) -> None:
-        """Remember the tools as they are now. Call this after each statement."""
+    def remember(self) -> None:
+        """Remember the functions and modules as they are now. Call this after each statement."""
         names = list(self._namespace) if self._guarded is None else self._guarded
         for name in names:
             value = self._namespace.get(name)
             # An object that merely can be called, such as a database connection, is a value.
-            is_plainly_one = self._guarded is not None or isinstance(value, TOOLS)
-            if is_plainly_one and _is_tool(value) and not name.startswith("_"):
+            is_plainly_one = self._guarded is not None or isinstance(value, CODE_TYPES)
+            if is_plainly_one and _is_code(value) and not name.startswith("_"):
                 self._latest[name] = value
 
     def is_replaced_by_stub(self, node: ast.stmt) -> bool:
         return isinstance(node, ast.FunctionDef) and node.name in self._latest and is_stub(node)
 
-    def spoiled(self) -> list[str]:
+    def overwritten(self) -> list[str]:
         names = list(self._latest)
         if self._guarded is None:
             hiding = self._namespace.keys() - self._before.keys() - self._latest.keys()
-            names += [name for name in hiding if _is_tool(getattr(builtins, name, None))]
-        return sorted(name for name in names if not _is_tool(self._namespace.get(name)))
+            names += [name for name in hiding if _is_code(getattr(builtins, name, None))]
+        return sorted(name for name in names if not _is_code(self._namespace.get(name)))
 
     def restore(self, names: Collection[str]) -> None:
         for name in names:
@@ -62,7 +65,7 @@ class Tools:
             else:
                 del self._namespace[name]  # which uncovers the builtin
 
-    def rewind(self, names: Collection[str]) -> list[str]:
+    def revert(self, names: Collection[str]) -> list[str]:
         """Give these names the values that they had before the cell. Returns those it changed."""
         before, now = self._before, self._namespace
         changed = [name for name in names if name in before and now.get(name) is not before[name]]
@@ -96,5 +99,5 @@ def _is_filler(node: ast.stmt) -> bool:
     return False
 
 
-def _is_tool(value: Any) -> bool:
+def _is_code(value: Any) -> bool:
     return callable(value) or isinstance(value, types.ModuleType)

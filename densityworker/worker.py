@@ -38,7 +38,7 @@ def preload(modules: Iterable[str]) -> None:
             importlib.import_module(name)
 
 
-class Workshop:
+class WorkerFactory:
     """Turns a process into a worker. A fork server prepares one for all its workers."""
 
     def __init__(self, shell: Shell, setup: Setup) -> None:
@@ -74,9 +74,9 @@ class Workshop:
         if obstacle:
             return
         if self.confinement:
-            self.refusals.overhear_commands()
+            self.refusals.read_command_output()
         if self.confinement and self.confinement.capabilities:
-            self.refusals.foresee(str(home))
+            self.refusals.watch_attempts(str(home))
         # As in a kernel, the cells run inside an event loop.
         asyncio.set_event_loop(loop := asyncio.new_event_loop())
         loop.run_until_complete(Session(channel, self.shell, self.refusals).serve())

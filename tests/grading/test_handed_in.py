@@ -278,7 +278,7 @@ def test_numbers_that_fit_only_a_later_id_go_to_a_person(lessons, judge):
     assert "entered after the data" in judge(notebook)[0]["test_trout"].review
 
 
-def test_whatever_a_reply_claims_the_oracle_gets_a_few_plain_ids():
+def test_whatever_a_reply_claims_the_solutions_get_a_few_plain_ids():
     reply = Report(student_id="x" * 101, drawn_for=[*"abcdef", " A B", "\0"])
     assert (reply.student_id, reply.drawn_for) == ("", ["f", "ab"])
 

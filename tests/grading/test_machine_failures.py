@@ -28,16 +28,16 @@ def statuses(course):
 
 def kill_workers(monkeypatch, times):
     """As the system does when memory runs out."""
-    reach, left = Run.reach, [times]
+    run_queued, left = Run.run_queued, [times]
 
     def killing(self):
-        worker = reach(self)
+        worker = run_queued(self)
         if left[0]:
             left[0] -= 1
             os.kill(worker._process.pid, signal.SIGKILL)
         return worker
 
-    monkeypatch.setattr(Run, "reach", killing)
+    monkeypatch.setattr(Run, "run_queued", killing)
 
 
 def test_a_worker_that_the_system_kills_is_tried_again(course, monkeypatch):

@@ -7,7 +7,7 @@ from nbformat import v4
 
 from densitylib.grading.intake.template import Template
 from densitylib.grading.judge.grader import Grader
-from densitylib.grading.running.illustrations import Illustration, thinned
+from densitylib.grading.running.illustrations import Illustration, pruned
 from tests.scenarios.accidents import ASSIGNMENT, RIGHT, TARGET, define
 from tests.scenarios.courses import cell_named, hand_in, solved
 
@@ -226,7 +226,7 @@ def test_only_what_is_used_of_an_illustration_is_run():
     drawing = "data = load('x')\ngrid = data * 2\nplt.plot(grid)\nshow('A plot.')"
 
     def kept(code):
-        return thinned([(drawing, Illustration.of(drawing)), (code, None)])[0]
+        return pruned([(drawing, Illustration.of(drawing)), (code, None)])[0]
 
     assert kept("def f(grid):\n    data = 1\n    return data") == ""
     assert kept("grid = 1\nfor data in grid: print(data)") == ""

@@ -11,9 +11,9 @@ from nbformat import NotebookNode
 
 from densitylib.course.assignment import Assignment, Lesson
 from densitylib.course.investigations import EXAMPLE_ID, with_id
+from densitylib.grading import syntax
 from densitylib.grading.intake.template import Template
 from densitylib.grading.judge.grader import Graded, Grader
-from densitylib.grading.running import syntax
 from densitylib.grading.running.illustrations import late_names
 from densitylib.grading.sandbox.shared import Sandbox
 from densityworker.tools import bound_names

@@ -19,7 +19,7 @@ from densitylib.course.assignment import Assignment, Lesson
 from densitylib.course.markers import grade_id
 from densitylib.course.settings import MEGABYTE, Limits
 from densitylib.exercises.keys import AnswerKey
-from densitylib.grading.running import syntax
+from densitylib.grading import syntax
 from densitylib.grading.running.illustrations import late_names
 
 DEMO_CALL = re.compile(r"\s*demos\.(?P<name>\w+)\((?P<arguments>[\w, ]*)\)\s*")
@@ -71,7 +71,7 @@ def of_demo(assignment: Assignment, cells: Sequence[NotebookNode], index: int) -
     # A variable could hold any solution's result, and all code shares the global random state.
     if (
         set(reached).difference(solutions, imported, vars(builtins))
-        or any(syntax.may_bind(IMPORT.sub("", source), reached) for source in others)
+        or any(syntax.bindings(IMPORT.sub("", source)).may_include(reached) for source in others)
         or any(map(GLOBAL_RANDOM.search, used))
     ):
         return ""

@@ -9,10 +9,10 @@ from densitylib.course.investigations import investigations_of
 from densitylib.course.markers import grade_id
 from densitylib.grading.intake.template import Template
 from densitylib.grading.judge.causes import REFUSALS
-from densitylib.grading.judge.oracle import Oracle
+from densitylib.grading.judge.solutions import SolutionRunner
 from densitylib.grading.results import Item
 from densitylib.grading.running.folder import Folder
-from densitylib.grading.running.script import Outline
+from densitylib.grading.running.script import LessonCode
 from densitylib.grading.sandbox.shared import Sandbox
 
 UNCONFINED = (
@@ -51,10 +51,10 @@ def verify(assignment: Assignment, sandbox: Sandbox) -> None:
 def _unrepeatable(assignment: Assignment, sandbox: Sandbox) -> Iterator[str]:
     """Each investigation whose numbers do not follow from the id alone."""
     for lesson in filter(investigations_of, assignment.lessons):
-        outline = Outline(Template(lesson))
-        oracle = Oracle(outline, sandbox, Folder(assignment.files))
-        for investigation in outline.investigations:
-            first, other, again = (oracle.numbers(investigation, name) for name in "aba")
+        lesson_code = LessonCode(Template(lesson))
+        solutions = SolutionRunner(lesson_code, sandbox, Folder(assignment.files))
+        for investigation in lesson_code.investigations:
+            first, other, again = (solutions.numbers(investigation, name) for name in "aba")
             if None not in first and (first != again or first == other):
                 yield (
                     f"{lesson.place(investigation.first)}: One id must always get the same data, "

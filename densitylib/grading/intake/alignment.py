@@ -5,8 +5,9 @@ from collections import Counter, defaultdict
 from dataclasses import dataclass, field, replace
 
 from densitylib.course.assignment import prose_identity
+from densitylib.grading import syntax
 from densitylib.grading.intake.notebooks import Cell, Notebook, squeeze
-from densitylib.grading.intake.template import Slot, Template, defined_names
+from densitylib.grading.intake.template import Slot, Template
 
 # Four words in a row, on a line that is no import.
 PROSE = re.compile(r"^(?!\s*(?:from [\w.]+ )?import ).*?\b(?:[A-Za-z]{2,20},? ){4}", re.M)
@@ -166,7 +167,7 @@ def _answered_by(cell: Cell, template: Template) -> list[Slot]:
     if labelled:
         longest = max(len(slot.label) for slot in labelled)  # "Answer 1b" begins like "Answer 1"
         return [slot for slot in labelled if len(slot.label) == longest]
-    names = defined_names(cell.source)
+    names = syntax.bindings(cell.source).functions
     return [slot for slot in template.answers if slot.names & names]
 
 

@@ -6,9 +6,10 @@ from pathlib import Path
 
 from densitylib.common.prose import HEADING
 from densitylib.course.assignment import checking_cell_id
+from densitylib.grading import syntax
 from densitylib.grading.intake.alignment import Work
 from densitylib.grading.intake.notebooks import Notebook, assignments_named, squeeze
-from densitylib.grading.intake.template import Template, defined_names
+from densitylib.grading.intake.template import Template
 
 CHECK = re.compile(r"^check\((\w+)\)", re.M)
 
@@ -22,7 +23,7 @@ def likeness(notebook: Notebook, work: Work, file_name: str) -> float:
     }
     ids = {cell.grade_id for cell in work.cells}
     own, foreign = ids & template.by_grade_id.keys(), ids - template.known_ids
-    defined = set().union(*(defined_names(cell.source) for cell in work.cells))
+    defined = {name for cell in work.cells for name in syntax.bindings(cell.source).functions}
     answered = sum(bool(slot.names & defined) for slot in template.answers)
     is_alike = (
         len(given) >= len(template.slots) / 2

@@ -2,22 +2,17 @@
 
 import re
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import cached_property
 
 from nbformat import NotebookNode
 
 from densitylib.course.assignment import Lesson
 from densitylib.course.investigations import investigations_of
 from densitylib.course.markers import Markers, Role, grade_id, is_locked, points_of, role_of
+from densitylib.grading import syntax
 from densitylib.grading.intake.notebooks import squeeze
 
-DEFINITION = re.compile(r"^(?:def|class) +(\w+)|^(\w+) *= *lambda\b", re.M)
 COMMENT = re.compile(r"#.*")
-
-
-@lru_cache(maxsize=256)  # most cells are the same in every notebook
-def defined_names(source: str) -> frozenset[str]:
-    return frozenset(function or assigned for function, assigned in DEFINITION.findall(source))
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,11 +63,9 @@ class Slot:
 
     @cached_property
     def names(self) -> frozenset[str]:
-        return (
-            defined_names(self.released)
-            if (self.role, self.kind) == ("answer", "code")
-            else frozenset()
-        )
+        """The functions that this cell asks the student to write."""
+        is_code_answer = (self.role, self.kind) == ("answer", "code")
+        return syntax.bindings(self.released).functions if is_code_answer else frozenset()
 
     def is_blank(self, text: str) -> bool:
         return squeeze(text) in self._blank_texts

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 import psutil
 
 from densitylib.course.settings import MEGABYTE
-from densitylib.grading.running import syntax
+from densitylib.grading import syntax
 from densitylib.grading.running.run import Run
 from densityworker.messages import Failure
 
@@ -23,25 +23,25 @@ REFUSALS = {
 }
 
 
-def doubt(run: Run, failures: Iterable[Failure], refusals: Iterable[str] = ()) -> str:
+def reason_for_review(run: Run, failures: Iterable[Failure], refusals: Iterable[str] = ()) -> str:
     """A clause that says why the loss may be undeserved, or "".
 
     `failures` and `refusals` are those of the function or the test itself.
     """
-    stage, failures = run.stage, list(failures)
+    context, failures = run.context, list(failures)
     met = [*refusals, *(report.refusal for report in run.reports.values())]
-    met += [statement.stopped.refusal for statement in stage.all_left_out]
+    met += [statement.stopped.refusal for statement in context.all_left_out]
     if refusal := next((REFUSALS[kind] for kind in met if kind in REFUSALS), ""):
         return refusal
-    if stage.folder.lacks_large_file:
+    if context.folder.lacks_large_file:
         return "a file that the notebook names is too large (see file_mb under [limits])"
-    if shutil.disk_usage(stage.sandbox.scratch).free < LOW_MEGABYTES * MEGABYTE:
+    if shutil.disk_usage(context.sandbox.scratch).free < LOW_MEGABYTES * MEGABYTE:
         return "the grading machine's disk was full"
     for failure in [*failures, *origins(run, failures)]:
         if failure.kind == "ModuleNotFoundError" and (
             found := MISSING_MODULE.match(failure.message)
         ):
-            is_named = found[1] in syntax.words(stage.folder.code)
+            is_named = found[1] in syntax.words(context.folder.code)
             module = f"the module {found[1]}" if is_named else "a module"
             return f"it needs {module}, which was not handed in and which the grader lacks"
     if any(part.may_be_newer_python for part in unreadable(run, failures)):
@@ -71,4 +71,6 @@ def unreadable(run: Run, failures: Iterable[Failure]) -> list[syntax.Unreadable]
     """The code with syntax errors that would have defined a name which these `failures` lack."""
     failures = list(failures)
     lacking = {failure.lacks for failure in [*failures, *origins(run, failures)]} - {""}
-    return [part for part in run.script.unreadable if syntax.may_bind(part.source, lacking)]
+    return [
+        part for part in run.script.unreadable if syntax.bindings(part.source).may_include(lacking)
+    ]

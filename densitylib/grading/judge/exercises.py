@@ -1,9 +1,13 @@
 """Judging the declared exercises of one notebook.
 
-The first run tries every case of every exercise, with the solutions answering for earlier ones that
-were wrong. It has seen hidden cases, so nothing that it says is quoted. The words for feedback come
-from a new run of the visible cases alone. If an exercise fares otherwise there, something else in
-the notebook had spoilt it, and it gets all its cases again.
+1. The first run tries every case of every exercise. Where an earlier exercise was wrong, its
+   solution is substituted for it, so that one mistake costs points once.
+2. That run has seen hidden cases, and the student's code could put them into an error message. So
+   feedback quotes only a further run, of the visible cases alone.
+3. If an exercise fails differently in that run, then something else in the notebook had interfered
+   with it, and it is tried on all its cases again.
+
+An exercise can thus have several trials, and the best one counts.
 """
 
 import dataclasses
@@ -13,12 +17,12 @@ from dataclasses import dataclass
 from densitykit.checking.known_mistakes import recognise
 from densitykit.checking.records import Outcome
 from densitylib.exercises.scoring import Score, no_points, score, without_quotations
+from densitylib.grading import syntax
 from densitylib.grading.judge import causes
-from densitylib.grading.judge.oracle import Oracle
+from densitylib.grading.judge.solutions import SolutionRunner
 from densitylib.grading.judge.trials import Trial
-from densitylib.grading.running import syntax
-from densitylib.grading.running.run import Run, Stage
-from densitylib.grading.running.script import Check, Outline, Script
+from densitylib.grading.running.run import Run, RunContext
+from densitylib.grading.running.script import Check, LessonCode, Script
 
 
 @dataclass(frozen=True)
@@ -36,10 +40,20 @@ class ExerciseJudge:
     """
 
     def __init__(
-        self, outline: Outline, answers: dict[str, str], stage: Stage, oracle: Oracle
+        self,
+        lesson_code: LessonCode,
+        answers: dict[str, str],
+        context: RunContext,
+        solutions: SolutionRunner,
     ) -> None:
-        self.keys, self.answers, self.stage, self.oracle = outline.keys, answers, stage, oracle
+        self.keys, self.answers, self.context, self.solutions = (
+            lesson_code.keys,
+            answers,
+            context,
+            solutions,
+        )
         self.trials: dict[str, list[Trial]] = {name: [] for name in self.keys}
+        # Trials of the visible cases alone. They earn no points, but feedback may quote them.
         self._quotable: dict[str, list[Trial]] = {name: [] for name in self.keys}
         self._unsearched: set[Trial] = set()  # of those, the ones not searched for a slip
         self._overran: set[str] = set()
@@ -50,49 +64,57 @@ class ExerciseJudge:
         return [name for name in self.keys if not self._is_right(name)]
 
     def best(self, name: str) -> Trial:
-        return max(self.trials[name], key=lambda trial: (trial.merit, bool(self._words(trial))))
+        return max(
+            self.trials[name], key=lambda trial: (trial.rank, bool(self._quotable_like(trial)))
+        )
 
     def try_at(self, run: Run, name: str, at_end: bool, visible_only: bool = False) -> list[Trial]:
         """Try an exercise that is not yet right, at the point that `run` has come to."""
         if self._is_right(name):
             return []
         key = self.keys[name]
-        answered = [earlier for earlier in self._wrong_before(name) if earlier in run.replaceable]
-        made = [self._try(Trial(key, run, at_end, answered, visible_only, name in self._overran))]
+        substituted = [
+            earlier for earlier in self._wrong_before(name) if earlier in run.replaceable
+        ]
+        made = [
+            self._try(Trial(key, run, at_end, substituted, visible_only, name in self._overran))
+        ]
         if made[0].made_calls and not self._is_right(name):  # it may suit the student's own
             made.append(self._try(Trial(key, run, at_end, (), visible_only, bool(self._overran))))
         if not self._is_right(name) and self.trials[name]:
             run.make_replaceable(name)
         return made
 
-    def settle(self, script: Script) -> None:
-        """Call this after each run of all the exercises."""
+    def try_postponed(self, script: Script) -> None:
+        """Give each postponed exercise a run of its own. Call this after each full run."""
         while self._postponed:
             self._run(script, [self._postponed.pop()], everywhere=True)
 
-    def listen_first(self, script: Script) -> None:
+    def try_visible_cases_first(self, script: Script) -> None:
         """Run the visible cases before any worker has seen a hidden one.
 
         Where one worker might leave a message for another, only the very first is quoted.
         """
         self._run(script, list(self.keys), visible_only=True)
 
-    def reconsider(self) -> None:
-        """Get the words for what is wrong, and try again what was only spoilt."""
+    def gather_feedback(self) -> None:
+        """Get quotable trials of what is wrong, and retry what other code interfered with."""
         unexplained = [name for name in self.wrong if not self._is_explained(name)]
         scripts = {name: self.best(name).run.script for name in unexplained}
         for script in dict.fromkeys(scripts.values()):
             names = [name for name in unexplained if scripts[name] is script]
-            spoilt = [
-                heard.name
-                for heard in self._run(script, names, visible_only=True)
-                if all(heard.symptoms != trial.symptoms for trial in self.trials[heard.name])
+            disturbed = [
+                visible.name
+                for visible in self._run(script, names, visible_only=True)
+                if all(visible.symptoms != trial.symptoms for trial in self.trials[visible.name])
             ]
-            if spoilt:
-                self._run(script, spoilt)
-                self.settle(script)
+            if disturbed:
+                self._run(script, disturbed)
+                self.try_postponed(script)
                 # That may have changed which trial is the best.
-                if due := [n for n in spoilt if self._unsearched & {*self._words(self.best(n))}]:
+                if due := [
+                    n for n in disturbed if self._unsearched & {*self._quotable_like(self.best(n))}
+                ]:
                     self._run(script, due, visible_only=True)
 
     def verdict(self, name: str) -> Verdict:
@@ -110,7 +132,7 @@ class ExerciseJudge:
         return Verdict(result, answer, self._helpers(name), self._review(name, best))
 
     def _helpers(self, name: str) -> tuple[str, ...]:
-        """The wrong exercises that were answered for it, directly or through one that is right."""
+        """The wrong exercises whose solutions it called, directly or through one that is right."""
         found: list[str] = []
         for earlier in self.best(name).helped_with:
             found += self._helpers(earlier) if self._is_right(earlier) else [earlier]
@@ -124,24 +146,25 @@ class ExerciseJudge:
         return [other for other in earlier if self.trials[other] and not self._is_right(other)]
 
     def _try(self, trial: Trial) -> Trial:
+        """Make the trial, file it as one that counts or one to quote, and return it."""
         name, known = trial.name, self.trials[trial.name]
-        sandbox = self.stage.sandbox
+        sandbox = self.context.sandbox
         is_quotable = sandbox.policy.isolates or not sandbox.has_run_hidden_tests
         trial.make()
         if trial.has("stopped"):
             self._overran.add(name)
         if trial.visible_only:
             is_known = any(t.slip and t.symptoms == trial.symptoms for t in self._quotable[name])
-            if is_quotable and not is_known and not self._leans_on_wrong_code(trial):
+            if is_quotable and not is_known and not self._may_call_wrong_code(trial):
                 if self._is_beaten(trial):
                     self._unsearched.add(trial)
                 else:
                     trial.look_for_slip()
             self._quotable[name] += [trial] if is_quotable else []
-        elif set(trial.run.asked) <= set(trial.key.contract.builds_on):
+        elif set(trial.run.solution_calls) <= set(trial.key.contract.builds_on):
             known.append(trial)
         # Otherwise the notebook could have kept what this very exercise's solution answered.
-        elif not known or trial.merit > self.best(name).merit:
+        elif not known or trial.rank > self.best(name).rank:
             self._postponed.add(name)
         return trial
 
@@ -150,9 +173,9 @@ class ExerciseJudge:
         is_repeat = any(other.symptoms == trial.symptoms for other in self.trials[trial.name])
         return is_repeat and trial.symptoms != self.best(trial.name).symptoms
 
-    def _leans_on_wrong_code(self, trial: Trial) -> bool:
+    def _may_call_wrong_code(self, trial: Trial) -> bool:
         """Whether the trial may have called the student's own version of a wrong exercise."""
-        named = syntax.words(self.answers[trial.name]) - set(trial.answered)
+        named = syntax.words(self.answers[trial.name]) - set(trial.substituted)
         return any(
             bool(tried) and all(any(other.faults) for other in tried)
             for name in trial.key.contract.builds_on
@@ -167,18 +190,16 @@ class ExerciseJudge:
         visible_only: bool = False,
         everywhere: bool = False,
     ) -> list[Trial]:
-        """Try these exercises in a run of their own, in whose cells the solutions answer too.
+        """Try these exercises in a run of their own, whose cells call the solutions too.
 
         An exercise is tried at the end if that has been seen to matter, or if `everywhere`.
         """
         helped = self._wrong_before(max(names, key=list(self.keys).index))
         made: list[Trial] = []
-        with Run(self.stage, script, helped, self.oracle.answer) as run:
+        with Run(self.context, script, helped, self.solutions.answer) as run:
             for step in run:
                 if isinstance(step, Check) and step.exercise in names:
                     made += self.try_at(run, step.exercise, False, visible_only)
-                if isinstance(step, Check) and step.exercise in helped:
-                    run.answered.append(step.exercise)
             for name in dict.fromkeys(names):
                 lacks_a_name = any(trial.lacks for trial in made if trial.name == name)
                 end_matters = bool(self.trials[name]) and self.best(name).at_end
@@ -186,18 +207,18 @@ class ExerciseJudge:
                     made += self.try_at(run, name, True, visible_only)
         return made
 
-    def _words(self, trial: Trial) -> list[Trial]:
+    def _quotable_like(self, trial: Trial) -> list[Trial]:
         """The trials that saw the same mistake, and may be quoted."""
         return [other for other in self._quotable[trial.name] if other.symptoms == trial.symptoms]
 
     def _is_explained(self, name: str) -> bool:
-        """Whether it is plain what is wrong, with no word of a worker's and so no further run."""
+        """Whether it is plain what is wrong, without quoting a worker, so with no further run."""
         best = self.best(name)
         if name in best.lacks and not self.answers[name]:
             return True
         if name in best.lacks and causes.unreadable(best.run, best.failures):
             return True
-        variables = [syntax.variables(step.source) for step in best.run.script.cells]
+        variables = [syntax.bindings(step.source).variables for step in best.run.script.cells]
         if self._wrong_before(name) and syntax.words(self.answers[name]) & set().union(*variables):
             return False  # a cell may have passed the earlier mistake on in one of them
         if known := recognise(best.key.full, best.outcomes):
@@ -205,14 +226,16 @@ class ExerciseJudge:
             outputs = known.expected[: len(best.symptoms)]
             plain = [o for o in outputs if isinstance(o, Outcome) and not o.problem]
             self._quotable[name].append(Trial(best.key, best.run, best.at_end, outcomes=plain))
-        return best.speaks_for_itself or bool(self._words(best))
+        return best.was_only_stopped or bool(self._quotable_like(best))
 
     def _explanation(self, best: Trial) -> Score:
-        if best.speaks_for_itself:
+        if best.was_only_stopped:
             return score(best.key, best.outcomes)
-        if not (alike := self._words(best)):
+        if not (alike := self._quotable_like(best)):
             return without_quotations(score(best.key, best.outcomes))
-        quoted = max(alike, key=lambda t: (t.at_end == best.at_end, t.answered == best.answered))
+        quoted = max(
+            alike, key=lambda t: (t.at_end == best.at_end, t.substituted == best.substituted)
+        )
         result = score(best.key, [*quoted.outcomes, *best.outcomes[len(quoted.outcomes) :]])
         if not result.mistake:
             slip = next(filter(None, (trial.slip for trial in (quoted, *alike))), None)
@@ -221,13 +244,13 @@ class ExerciseJudge:
         return _with_cause(result, best.name, str(origins[-1])) if origins else result
 
     def _review(self, name: str, best: Trial) -> str:
-        doubt = causes.doubt(best.run, best.failures, best.refusals)
-        if best.lacks and self.stage.all_left_out:
-            doubt = doubt or "it needs something from a statement that did not finish"
+        cause = causes.reason_for_review(best.run, best.failures, best.refusals)
+        if best.lacks and self.context.all_left_out:
+            cause = cause or "it needs something from a statement that did not finish"
         if best.has("stopped") and causes.memory_is_short():
-            doubt = doubt or "the grading machine was short of memory"
-        if doubt:
-            return f"{name} may have lost points only because {doubt}."
+            cause = cause or "the grading machine was short of memory"
+        if cause:
+            return f"{name} may have lost points only because {cause}."
         refused = next((trial.refused for trial in self.trials[name] if trial.refused), "")
         # The student's own version took the call, so the fault may lie wholly in that version.
         if refused and not best.has("raised"):

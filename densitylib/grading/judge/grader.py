@@ -17,11 +17,11 @@ from densitylib.grading.intake.files import Submission, is_blank_form, submitted
 from densitylib.grading.intake.template import Template
 from densitylib.grading.judge.items import lesson_items
 from densitylib.grading.judge.notebook import Judged, NotebookJudge
-from densitylib.grading.judge.oracle import Oracle
+from densitylib.grading.judge.solutions import SolutionRunner
 from densitylib.grading.results import Item, Result
 from densitylib.grading.running.folder import Folder, helper_code
-from densitylib.grading.running.run import Stage, Unrunnable
-from densitylib.grading.running.script import Outline, Scripts
+from densitylib.grading.running.run import RunContext, Unrunnable
+from densitylib.grading.running.script import LessonCode, Scripts
 from densitylib.grading.sandbox.shared import Sandbox
 from densitylib.grading.sandbox.workers import MachineFailure
 
@@ -59,9 +59,10 @@ class Grader:
         self.templates = [Template(lesson) for lesson in assignment.lessons]
         self._support = assignment.files
         self._editable = assignment.editable_files
-        self._outlines = [Outline(template) for template in self.templates]
-        self._oracles = {
-            outline: Oracle(outline, sandbox, Folder(self._support)) for outline in self._outlines
+        self._lesson_codes = [LessonCode(template) for template in self.templates]
+        self._solutions = {
+            lesson_code: SolutionRunner(lesson_code, sandbox, Folder(self._support))
+            for lesson_code in self._lesson_codes
         }
 
     def grade(self, folder: Path) -> Graded:
@@ -80,7 +81,7 @@ class Grader:
             )
             return self._assemble(Submission(review=reason), {})
 
-    def _judge(self, submission: Submission) -> dict[Outline, Judged]:
+    def _judge(self, submission: Submission) -> dict[LessonCode, Judged]:
         """Judge each notebook. A failure of the machine gets one more try, and then a review."""
         for _ in range(2):
             try:
@@ -95,7 +96,7 @@ class Grader:
         submission.review = f"{cause} Grade again."
         return {}
 
-    def _judge_notebooks(self, submission: Submission) -> dict[Outline, Judged]:
+    def _judge_notebooks(self, submission: Submission) -> dict[LessonCode, Judged]:
         judged = {}
         handed_out = {
             name: path
@@ -112,25 +113,25 @@ class Grader:
                     copy = Path(tempfile.mkdtemp(dir=shelf), path.name)
                     given[name] = Path(shutil.copy(path, copy))
 
-            for position, outline in enumerate(self._outlines):
-                lesson = outline.template.lesson
+            for position, lesson_code in enumerate(self._lesson_codes):
+                lesson = lesson_code.template.lesson
                 work = submission.works[lesson.name]
                 if not work.cells:
                     continue
-                scripts = Scripts(outline, work, helpers)
+                scripts = Scripts(lesson_code, work, helpers)
                 # As in nbgrader, a notebook finds the files that earlier ones wrote. But those may
                 # hold hidden cases, so a lesson, whose errors are quoted, does not.
                 files = handed_out if lesson.keys else given
                 folder = Folder.of(
                     submission, lesson.name, scripts.code, files, self.sandbox.limits
                 )
-                stage = Stage(self.sandbox, folder)
-                is_followed = any(not later.keys for later in self._outlines[position + 1 :])
-                judge = NotebookJudge(scripts, stage, self._oracles[outline])
-                judged[outline] = judge.judge(keep_files if is_followed else None)
+                context = RunContext(self.sandbox, folder)
+                is_followed = any(not later.keys for later in self._lesson_codes[position + 1 :])
+                judge = NotebookJudge(scripts, context, self._solutions[lesson_code])
+                judged[lesson_code] = judge.judge(keep_files if is_followed else None)
         return judged
 
-    def _assemble(self, submission: Submission, judged: dict[Outline, Judged]) -> Graded:
+    def _assemble(self, submission: Submission, judged: dict[LessonCode, Judged]) -> Graded:
         limits = self.sandbox.limits
         repairs = [repair for each in judged.values() for repair in each.repairs]
         result = Result(repairs=submission.repairs + repairs, review=submission.review)
@@ -142,10 +143,10 @@ class Grader:
         }
         writing = [name for name in documents if not is_blank_form(submission.other_files[name])]
         notebooks = []
-        for outline in self._outlines:
-            lesson = outline.template.lesson
-            work = submission.works.get(lesson.name) or Work(outline.template)
-            found = judged.get(outline, Judged())
+        for lesson_code in self._lesson_codes:
+            lesson = lesson_code.template.lesson
+            work = submission.works.get(lesson.name) or Work(lesson_code.template)
+            found = judged.get(lesson_code, Judged())
             items = list(lesson_items(work, found, documents, bool(writing)))
             if submission.review:
                 items = [

@@ -10,14 +10,14 @@ from densitykit.investigating import ID_NAME, plain_id
 from densitylib.course.investigations import GIVES_ID, Investigation
 from densitylib.exercises.points import apportion
 from densitylib.exercises.scoring import GroupScore, Score
+from densitylib.grading import syntax
 from densitylib.grading.judge import causes
 from densitylib.grading.judge.exercises import Verdict
-from densitylib.grading.judge.oracle import Oracle
 from densitylib.grading.judge.plain_tests import CellRun
 from densitylib.grading.judge.plots import Plots, plots_of
-from densitylib.grading.running import syntax
-from densitylib.grading.running.run import Run, Stage
-from densitylib.grading.running.script import Check, Code, Reading, Script, Scripts
+from densitylib.grading.judge.solutions import SolutionRunner
+from densitylib.grading.running.run import Run, RunContext
+from densitylib.grading.running.script import Code, ReadNumbers, Script, Scripts
 from densityworker.messages import MAX_IDS
 
 EXACT, NEAR = 1e-5, 0.005  # relative errors
@@ -44,9 +44,9 @@ class InvestigationJudge:
     The runs have seen hidden cases, so no number or id that they give is quoted to the student.
     """
 
-    def __init__(self, scripts: Scripts, oracle: Oracle) -> None:
-        self._scripts, self.work, self.oracle = scripts, scripts.work, oracle
-        self.investigations = scripts.outline.investigations
+    def __init__(self, scripts: Scripts, solutions: SolutionRunner) -> None:
+        self._scripts, self.work, self.solutions = scripts, scripts.work, solutions
+        self.investigations = scripts.lesson_code.investigations
         self.best: dict[str, Finding] = {}
         self._own: dict[str, Finding] = {}  # the best with the student's own functions
         self._runs: list[Run] = []
@@ -96,47 +96,47 @@ class InvestigationJudge:
         is_lacking = any(not _id_in_data_cell(run, each) for each in self.investigations)
         return run.latest.student_id if is_lacking else ""
 
-    def read(self, run: Run, investigation: Investigation, asked_before: int = 0) -> None:
+    def read(self, run: Run, investigation: Investigation, calls_before: int = 0) -> None:
         """Judge the numbers as they are at the point that `run` has come to.
 
-        The oracle's first `asked_before` answers in this run were for other work.
+        The first `calls_before` calls of solutions in this run were for other work.
         """
         self._runs += [] if run in self._runs else [run]
         if investigation not in self.wrong:
             return
         name, reported = investigation.name, run.numbers(investigation.numbers)
-        helped_with = tuple(dict.fromkeys(run.asked[asked_before:])) if run.answered else ()
+        helped_with = (
+            tuple(dict.fromkeys(run.solution_calls[calls_before:])) if run.substituted else ()
+        )
         for student_id in _data_ids(run, investigation) or [""]:
             found = self._find(run, investigation, reported, student_id)
             found.helped_with = helped_with
-            if name not in self.best or _merit(found) > _merit(self.best[name]):
+            if name not in self.best or _rank(found) > _rank(self.best[name]):
                 self.best[name] = found
-                if not run.answered:
+                if not run.substituted:
                     self._own[name] = found
 
     def _find(
         self, run: Run, investigation: Investigation, reported: list[float | None], student_id: str
     ) -> Finding:
-        values = self.oracle.numbers(investigation, student_id) if student_id else []
+        values = self.solutions.numbers(investigation, student_id) if student_id else []
         right, mistaken = values[: len(reported)], values[len(reported) :]
         score = score_numbers(investigation, reported, right, mistaken)
         return Finding(investigation, run, reported, student_id, right, score)
 
-    def try_with_solutions(self, stage: Stage, script: Script, wrong: Sequence[str]) -> None:
+    def try_with_solutions(self, context: RunContext, script: Script, wrong: Sequence[str]) -> None:
         """Run the notebook again with right versions of its `wrong` exercises."""
         if not (wrong and self.student_id and any(map(self._answer, self.wrong))):
             return
-        with Run(stage, script, wrong, self.oracle.answer) as run:
-            asked_before = 0
+        with Run(context, script, wrong, self.solutions.answer) as run:
+            calls_before = 0
             for step in run:
-                if isinstance(step, Check) and step.exercise in wrong:
-                    run.answered.append(step.exercise)
-                elif isinstance(step, Code) and step.investigation:
-                    run.reach()
-                elif isinstance(step, Reading):
-                    self.read(run, step.investigation, asked_before)
-                    run.reach()
-                    asked_before = len(run.asked)
+                if isinstance(step, Code) and step.investigation:
+                    run.run_queued()
+                elif isinstance(step, ReadNumbers):
+                    self.read(run, step.investigation, calls_before)
+                    run.run_queued()
+                    calls_before = len(run.solution_calls)
             for investigation in self.wrong:
                 self.read(run, investigation)
 
@@ -173,7 +173,9 @@ class InvestigationJudge:
         own = self.work.answer(self.work.template.by_grade_id[investigation.name])
         others = [c for c in self.work.cells if c.kind == "code" and not self.work.is_given(c)]
         return own or "\n\n".join(
-            cell.source for cell in others if syntax.may_bind(cell.source, investigation.numbers)
+            cell.source
+            for cell in others
+            if syntax.bindings(cell.source).may_include(investigation.numbers)
         )
 
     def _observation(self, best: Finding) -> str:
@@ -201,8 +203,8 @@ class InvestigationJudge:
             if other.score.points > best.score.points:
                 return f"The numbers of {name} fit an id that is entered after the data is made."
         failures = [f for s, r in best.run.reports.items() if s.is_students for f in r.failures]
-        if None in best.reported and (doubt := causes.doubt(best.run, failures)):
-            return f"{name} may have lost points only because {doubt}."
+        if None in best.reported and (cause := causes.reason_for_review(best.run, failures)):
+            return f"{name} may have lost points only because {cause}."
         return ""
 
 
@@ -258,7 +260,7 @@ def _shown(number: float | None) -> str:
     return "no number" if number is None else f"{number:.5g}"
 
 
-def _merit(finding: Finding) -> tuple[float, bool, int, bool]:
+def _rank(finding: Finding) -> tuple[float, bool, int, bool]:
     given = sum(number is not None for number in finding.reported)
     return finding.score.points, bool(finding.student_id), given, bool(finding.score.mistake)
 

@@ -1,15 +1,17 @@
 """Judging the test cells that an instructor wrote with ordinary asserts."""
 
+import ast
 from dataclasses import dataclass, field
 
 from densitylib.exercises.scoring import error_kind
+from densitylib.grading import syntax
 from densitylib.grading.intake.template import Slot
 from densitylib.grading.judge import causes
-from densitylib.grading.judge.oracle import Oracle
-from densitylib.grading.running import syntax
-from densitylib.grading.running.run import Run, Stage
-from densitylib.grading.running.script import CatchUp, Code, Outline, Script, Step
+from densitylib.grading.judge.solutions import SolutionRunner
+from densitylib.grading.running.run import Run, RunContext
+from densitylib.grading.running.script import Code, LessonCode, Retry, Script, Step
 from densityworker.messages import Report
+from densityworker.tools import bound_names
 
 
 @dataclass
@@ -26,14 +28,18 @@ class CellRun:
 class PlainJudge:
     """Keeps the best run of each test, and what the cells that a person marks have shown."""
 
-    def __init__(self, outline: Outline, stage: Stage, oracle: Oracle) -> None:
-        self.outline, self.stage, self.oracle = outline, stage, oracle
+    def __init__(
+        self, lesson_code: LessonCode, context: RunContext, solutions: SolutionRunner
+    ) -> None:
+        self.lesson_code, self.context, self.solutions = lesson_code, context, solutions
         self.runs: dict[int, CellRun] = {}  # by slot index
         self._lacking: dict[Slot, set[str]] = {}
 
     @property
     def wrong(self) -> list[Slot]:
-        return [slot for slot in self.outline.tests if self.runs[slot.index].points != slot.points]
+        return [
+            slot for slot in self.lesson_code.tests if self.runs[slot.index].points != slot.points
+        ]
 
     def see(self, run: Run, step: Code) -> None:
         """Take note of a step that `run` has just come to."""
@@ -42,17 +48,17 @@ class PlainJudge:
             return
         known = self.runs.get(slot.index)
         if not step.test:
-            run.reach()
+            run.run_queued()
             self.runs[slot.index] = known or _shown(run.reports[step])
         elif known is None or known.points != slot.points:
-            run.reach()
+            run.run_queued()
             judged = self._judge(run, slot, run.reports[step])
             # On a tie the later run stands, since an accident no longer hides the cause.
             self.runs[slot.index] = known if known and known.points > judged.points else judged
 
     def keep_outputs(self, run: Run) -> None:
         """Keep what each cell printed, for a marker to read where the student saved none."""
-        for step, report in run.reports.items() if self.outline.tests else ():
+        for step, report in run.reports.items() if self.lesson_code.tests else ():
             if step.slot:
                 self.runs.setdefault(step.slot.index, _shown(report))
 
@@ -60,15 +66,15 @@ class PlainJudge:
         """Run a test again if what it lacked is defined further down. Returns those that gain."""
         gained = []
         for slot in self.wrong:
-            position = next(i for i, s in enumerate(script.steps) if _is_test(s, slot))
-            above, test = script.steps[:position], script.steps[position]
+            test = next(cell for cell in script.cells if cell.test is slot)
+            position = script.steps.index(test)
+            above = script.steps[:position]
             below = self._own_cells(script.steps[position + 1 :], slot)
-            if any(syntax.may_bind(step.source, self._lacking[slot]) for step in below):
+            if any(syntax.bindings(step.source).may_include(self._lacking[slot]) for step in below):
                 before = self.runs[slot.index]
-                steps = [*above, *below, CatchUp(), test]
-                with Run(self.stage, Script(steps, True, script.unreadable)) as run:
-                    list(run)
-                    assert isinstance(test, Code)
+                steps = [*above, *below, Retry(), test]
+                with Run(self.context, Script(steps, True, script.unreadable)) as run:
+                    run.finish()
                     self.see(run, test)
                 gained += [slot] if self.runs[slot.index].points > before.points else []
         return gained
@@ -92,15 +98,15 @@ class PlainJudge:
             judged.failure = report.stopped
         elif report.failures:
             judged.failure = f"raised {error_kind(report.failures[0].kind)}"
-        elif report.complained:
+        elif report.wrote_to_stderr:
             judged.failure = "reported an error"
         else:
             judged.points = self._credit(slot, report)
             if report.truth is False and not judged.points:
                 judged.failure = "ended with the value False"
         if judged.points != slot.points and not _is_unwritten(report):
-            doubt = causes.doubt(run, report.failures, [report.refusal])
-            judged.review = doubt and f"{slot.grade_id} may have failed only because {doubt}."
+            cause = causes.reason_for_review(run, report.failures, [report.refusal])
+            judged.review = cause and f"{slot.grade_id} may have failed only because {cause}."
         return judged
 
     def _credit(self, slot: Slot, report: Report) -> float:
@@ -115,12 +121,8 @@ class PlainJudge:
         is_plain = report.is_builtin and report.number is not None and report.number >= 0
         if credit == slot.points or is_plain:
             return credit
-        is_meant = _as_credit(self.oracle.report_of(slot), slot.points) == slot.points
+        is_meant = _as_credit(self.solutions.report_of(slot), slot.points) == slot.points
         return credit if is_meant else slot.points
-
-
-def _is_test(step: Step, slot: Slot) -> bool:
-    return isinstance(step, Code) and step.test is slot
 
 
 def _is_unwritten(report: Report) -> bool:
@@ -130,8 +132,9 @@ def _is_unwritten(report: Report) -> bool:
 def _solution_binds(slot: Slot, names: frozenset[str]) -> bool:
     tree = syntax.parse(slot.model)
     if tree is None:
-        return syntax.may_bind(slot.model, names)
-    return bool(names & syntax.assigned(tree))
+        return syntax.bindings(slot.model).may_include(names)
+    own = [node for node in tree.body if not isinstance(node, ast.Import | ast.ImportFrom)]
+    return any(name in names for node in own for name in bound_names(node))
 
 
 def _shown(report: Report) -> CellRun:

@@ -13,13 +13,13 @@ from densitylib.exercises.scoring import Score, tally
 from densitylib.grading.running.run import Run
 from densitylib.grading.sandbox.workers import CRASHED, Stopped, out_of_memory
 from densityworker.channel import encode
-from densityworker.messages import Failure, FindSlip, Misbehaved, Returned, Searched, TryCalls
+from densityworker.messages import CallFailed, Failure, FindSlip, Returned, Searched, TryCalls
 
 MAX_STOPS = 2
 SEARCH_SECONDS = 6  # well beyond the search's own budget
 # For a function that has hung already, or may be calling one that has.
-HURRIED_TIME_FACTOR = 0.1
-CALL_REPLIES: list[type[Returned | Misbehaved]] = [Returned, Misbehaved]
+REDUCED_TIME_FACTOR = 0.1
+CALL_REPLIES: list[type[Returned | CallFailed]] = [Returned, CallFailed]
 
 
 @dataclass(eq=False)
@@ -27,14 +27,14 @@ class Trial:
     key: AnswerKey
     run: Run
     at_end: bool  # of the notebook, and not where the exercise's check stands
-    answered: Sequence[str] = ()  # the earlier exercises that the solutions stand in for
+    substituted: Sequence[str] = ()  # the earlier exercises whose solutions it is given
     visible_only: bool = False
-    hurried: bool = False
+    has_less_time: bool = False
     outcomes: list[Outcome] = field(default_factory=list)
     failures: list[Failure] = field(default_factory=list)
     refusals: list[str] = field(default_factory=list)
     helped_with: list[str] = field(default_factory=list)
-    made_calls: bool = False  # of an exercise in `answered`
+    made_calls: bool = False  # of an exercise in `substituted`
     slip: Slip | None = None
     refused: str = ""  # an earlier exercise whose solution could not take the student's arguments
 
@@ -43,8 +43,8 @@ class Trial:
         key, run, outcomes = self.key, self.run, self.outcomes
         count = key.visible_count if self.visible_only else len(key.calls)
         ends = [key.visible_count, *(group.stop for group in key.groups)]
-        run.reach()
-        asked, refused = len(run.asked), len(run.refused)
+        run.run_queued()
+        solution_calls, refused = len(run.solution_calls), len(run.refused)
         stops = 0
         while len(outcomes) < count:
             try:
@@ -53,15 +53,17 @@ class Trial:
                 stops += 1
                 # The cases are small, so no right answer runs out of memory on them.
                 self.refusals += [reason.refusal] if reason.refusal not in ("", "memory") else []
-                is_hopeless = not outcomes or stops > MAX_STOPS or self.hurried
+                is_hopeless = not outcomes or stops > MAX_STOPS or self.has_less_time
                 end = count if is_hopeless else next(end for end in ends if end > len(outcomes))
                 outcomes += [Outcome(problem="stopped", message=str(reason))] * (
                     end - len(outcomes)
                 )
         # With no call of its own, the function may still use what a cell computed with one.
-        self.made_calls = len(run.asked) > asked or len(run.refused) > refused
-        used = run.asked[asked:] or (run.asked if run.answered else [])
-        self.helped_with = [name for name in self.answered if name in used]
+        self.made_calls = len(run.solution_calls) > solution_calls or len(run.refused) > refused
+        used = run.solution_calls[solution_calls:] or (
+            run.solution_calls if run.substituted else []
+        )
+        self.helped_with = [name for name in self.substituted if name in used]
         self.refused = next(iter(run.refused[refused:]), "")
 
     def look_for_slip(self) -> None:
@@ -69,13 +71,13 @@ class Trial:
         diagnosis = diagnose(self.key.visible, self.outcomes, find_pattern=False)
         if diagnosis and diagnosis.invites_search(self.outcomes):
             request = FindSlip(
-                replace(self.key.visible, mistakes=()), self.outcomes, tuple(self.answered)
+                replace(self.key.visible, mistakes=()), self.outcomes, tuple(self.substituted)
             )
             with suppress(Stopped):
-                worker = self.run.reach()
+                worker = self.run.run_queued()
                 worker.allow(SEARCH_SECONDS, SEARCH_SECONDS)
                 worker.send(request)
-                self.slip = self.run.receive(worker, [Searched], self.answered).slip
+                self.slip = self.run.receive(worker, [Searched], self.substituted).slip
 
     @cached_property
     def faults(self) -> list[Fault | None]:
@@ -98,7 +100,7 @@ class Trial:
         return self.key.contract.name
 
     @property
-    def speaks_for_itself(self) -> bool:
+    def was_only_stopped(self) -> bool:
         """Whether each visible case that fails was stopped, as the judge can tell unaided."""
         return all(problem == "stopped" for fault, problem, _ in self.symptoms if fault)
 
@@ -110,25 +112,25 @@ class Trial:
         return any(outcome.problem == problem for outcome in self.outcomes)
 
     @property
-    def merit(self) -> tuple[object, ...]:
+    def rank(self) -> tuple[object, ...]:
         """Ranks trials by points, and then by how well they show the student's own mistake."""
         stage = min((fault.stage for fault in self.faults if fault), default=len(Stage))
         is_helped = bool(self.helped_with) and not self.refused
-        is_whole = not (self.hurried and self.has("stopped"))
-        forgiving = self.run.script.forgiving
-        return self.score.points, is_whole, is_helped, not self.lacks, stage, forgiving
+        is_whole = not (self.has_less_time and self.has("stopped"))
+        tolerant = self.run.script.tolerant
+        return self.score.points, is_whole, is_helped, not self.lacks, stage, tolerant
 
     def _call(self, start: int, stop: int) -> None:
-        worker, limits = self.run.reach(), self.run.limits
-        factor = HURRIED_TIME_FACTOR if self.hurried else 1
+        worker, limits = self.run.run_queued(), self.run.limits
+        factor = REDUCED_TIME_FACTOR if self.has_less_time else 1
         worker.allow(factor * limits.cpu_seconds, factor * limits.wall_seconds)
-        worker.send_encoded(_request(self.key, start, stop, tuple(self.answered)))
+        worker.send_encoded(_request(self.key, start, stop, tuple(self.substituted)))
         for call in self.key.calls[start:stop]:
-            reply = self.run.receive(worker, CALL_REPLIES, self.answered)
+            reply = self.run.receive(worker, CALL_REPLIES, self.substituted)
             outcome = Outcome(tuple(reply.parts)) if isinstance(reply, Returned) else reply.outcome
             if not _fits(outcome, call, self.key.contract):
                 raise worker.stop(CRASHED)
-            if isinstance(reply, Misbehaved):
+            if isinstance(reply, CallFailed):
                 if reply.refusal == "memory":
                     raise worker.stop(out_of_memory(limits), "memory")
                 self.failures += reply.failures
@@ -146,5 +148,5 @@ def _fits(outcome: Outcome, call: Call, contract: Contract) -> bool:
 
 
 @lru_cache(maxsize=256)
-def _request(key: AnswerKey, start: int, stop: int, answered: tuple[str, ...]) -> bytes:
-    return encode(TryCalls(key.contract, key.calls[start:stop], answered))
+def _request(key: AnswerKey, start: int, stop: int, substituted: tuple[str, ...]) -> bytes:
+    return encode(TryCalls(key.contract, key.calls[start:stop], substituted))

@@ -1,7 +1,8 @@
 """The course's own cells that only illustrate. They are most of a lesson's running time.
 
 Of such a cell, only the statements that give a value to something that later code uses are run.
-A student's own code is never thinned in this way.
+A student's own code is never pruned in this way. This is backward program slicing:
+`pruned` walks up the notebook, keeping the set of names whose values are still needed.
 """
 
 import ast
@@ -12,7 +13,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import groupby
 
-from densitylib.grading.running import syntax
+from densitylib.grading import syntax
+from densityworker.tools import bound_names
 
 SHOWS = re.compile(r"^(?:with once_solved\(\)|(?:print|show|progress|interact|demos\.\w+)\()", re.M)
 # Code that has any of these can reach a name without spelling it.
@@ -38,7 +40,7 @@ class _Statement:
     def of(cls, node: ast.stmt, block: str = "") -> "_Statement":
         source = ast.unparse(node)
         targets = node.targets if isinstance(node, ast.Assign) else []
-        replaces = frozenset(name for target in targets for name in _stored(target))
+        replaces = frozenset(name for target in targets for name in bound_names(target))
         needs = frozenset(_needed([node], set()) | late_names(source))
         return cls(source, block, frozenset(_touched(node)), replaces, needs)
 
@@ -76,7 +78,7 @@ class Illustration:
         return "\n".join(parts)
 
 
-def thinned(cells: Sequence[tuple[str, Illustration | None]]) -> list[str]:
+def pruned(cells: Sequence[tuple[str, Illustration | None]]) -> list[str]:
     """What to run of each cell. A cell that is not an illustration is run whole."""
     others = [source for source, illustration in cells if illustration is None]
     if any(map(INDIRECT.search, others)):
@@ -103,10 +105,10 @@ def _needed(body: Sequence[ast.stmt], afterwards: set[str]) -> set[str]:
     for node in reversed(body):
         match node:
             case ast.Assign(targets=targets):
-                needed -= {name for target in targets for name in _stored(target)}
+                needed -= {name for target in targets for name in bound_names(target)}
                 needed |= set(_loaded(node))
             case ast.For(target=target, iter=values, body=inner, orelse=after):
-                needed |= (_needed(inner, set()) - set(_stored(target))) | _needed(after, set())
+                needed |= (_needed(inner, set()) - set(bound_names(target))) | _needed(after, set())
                 needed |= set(_loaded(values))
             case ast.With(items=items, body=inner):
                 needed |= _needed(inner, set()) | {n for item in items for n in _loaded(item)}
@@ -120,9 +122,9 @@ def _loaded(node: ast.AST) -> Iterator[str]:
     if isinstance(node, ast.Name) and not isinstance(node.ctx, ast.Store):
         yield node.id
     if isinstance(node, ast.AugAssign):
-        yield from _stored(node.target)
+        yield from bound_names(node.target)
     loops = node.generators if isinstance(node, COMPREHENSIONS) else []
-    own = {name for loop in loops for name in _stored(loop.target)}
+    own = {name for loop in loops for name in bound_names(loop.target)}
     for loop in loops[:1]:
         yield from _loaded(loop.iter)
     children = list(ast.iter_child_nodes(node))
@@ -130,12 +132,6 @@ def _loaded(node: ast.AST) -> Iterator[str]:
         children = [node.args, *getattr(node, "decorator_list", [])]
     for child in children:
         yield from (name for name in _loaded(child) if name not in own)
-
-
-def _stored(node: ast.AST) -> Iterator[str]:
-    for child in ast.walk(node):
-        if isinstance(child, ast.Name) and isinstance(child.ctx, ast.Store):
-            yield child.id
 
 
 def _touched(node: ast.AST) -> Iterator[str]:

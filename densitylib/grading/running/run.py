@@ -9,29 +9,29 @@ from pathlib import Path
 from typing import Any, Self
 
 from densitylib.grading.running.folder import Folder
-from densitylib.grading.running.script import CatchUp, Code, Script, Step
+from densitylib.grading.running.script import Check, Code, Retry, Script, Step
 from densitylib.grading.sandbox.shared import Sandbox
 from densitylib.grading.sandbox.workers import CRASHED, R, Stopped, Worker
 from densityworker.messages import (
-    Answer,
     Begin,
     Evaluate,
     Numbers,
     Progress,
-    Question,
     Report,
+    RetryStatements,
     RunCell,
-    RunWaiting,
+    SolutionCall,
+    SolutionResult,
 )
 
 MAX_LEFT_OUT = 8
 QUOTED_CHARACTERS = 80
 # Each call of an earlier function is a round trip to the judge, which is not the student's fault.
 HELPED_TIME_FACTOR = 4
-MAX_ASKS_IN_A_CELL = 20  # each is a round trip, and a scratch cell may call a function in a loop
-MAX_ASKS_IN_AN_INVESTIGATION = 5000
+MAX_SOLUTION_CALLS = 20  # each is a round trip, and a scratch cell may call a function in a loop
+MAX_INVESTIGATION_CALLS = 5000
 
-Answerer = Callable[[Question], Answer]
+SolutionCaller = Callable[[SolutionCall], SolutionResult]
 
 
 class Unrunnable(Exception):
@@ -48,7 +48,7 @@ class LeftOut:
 
 
 @dataclass
-class Stage:
+class RunContext:
     """What all the runs of one notebook share."""
 
     sandbox: Sandbox
@@ -65,27 +65,28 @@ class Stage:
 
 
 class Run:
-    """Takes a script through a worker. Iterating gives the steps, and `reach` runs those so far.
+    """Takes a script through a worker, lazily: iterating queues steps for `run_queued`.
 
-    A statement that hangs or ends the worker is left out, and the cells so far are run again.
-    Calls of the functions in `answered` go to `oracle`; all must be among the `replaceable` ones.
+    A statement that hangs or ends the worker is left out, and a new worker runs the cells again.
+    Below the check of an exercise that is `wrong`, calls of it go to `call_solution`.
     """
 
     def __init__(
         self,
-        stage: Stage,
+        context: RunContext,
         script: Script,
-        replaceable: Collection[str] = (),
-        oracle: Answerer | None = None,
+        wrong: Collection[str] = (),
+        call_solution: SolutionCaller | None = None,
     ) -> None:
-        self.stage, self.script, self.limits = stage, script, stage.sandbox.limits
+        self.context, self.script, self.limits = context, script, context.sandbox.limits
         self.reports: dict[Code, Report] = {}
         self.latest = Report()  # of the last step that has been run
-        self.answered: list[str] = []
-        self.asked: list[str] = []  # each call that the oracle answered
+        self.substituted: list[str] = []  # the exercises whose solutions the cells now call
+        self.solution_calls: list[str] = []  # the exercise of each call that a solution took
         self.refused: list[str] = []  # and each that it could not
-        self.replaceable, self._oracle = list(replaceable), oracle
-        self._due: list[tuple[Code | CatchUp, list[str]]] = []  # with what is answered in each
+        self.replaceable = list(wrong)  # the functions that the worker has put behind a proxy
+        self._wrong, self._call_solution = wrong, call_solution
+        self._due: list[tuple[Code | Retry, list[str]]] = []  # with `substituted` for each
         self._done = 0  # how many of those the present worker has run
         self._worker: Worker | None = None
 
@@ -98,32 +99,39 @@ class Run:
 
     def __iter__(self) -> Iterator[Step]:
         for step in self.script.steps:
-            if isinstance(step, Code | CatchUp):
-                self._due.append((step, list(self.answered)))
+            if isinstance(step, Code | Retry):
+                self._due.append((step, list(self.substituted)))
             yield step
+            if isinstance(step, Check) and step.exercise in self._wrong:
+                self.substituted.append(step.exercise)
 
-    def reach(self) -> Worker:
+    def finish(self) -> None:
+        """Run the whole script, for a caller that has nothing to do between its steps."""
+        list(self)
+        self.run_queued()
+
+    def run_queued(self) -> Worker:
         """Run every cell so far, and return the worker."""
         while True:
-            self._check_patience()
+            self._check_notebook_limits()
             if self._worker is None or self._worker.stopped:
                 self.__exit__()
-                folder = self.stage.folder
+                folder = self.context.folder
                 self._worker = Worker(
-                    self.stage.sandbox, folder.files, folder.code, folder.directory
+                    self.context.sandbox, folder.files, folder.code, folder.directory
                 )
                 self._begin(self._worker)
                 self._done = 0
             if self._done == len(self._due):
                 return self._worker
-            step, answered = self._due[self._done]
-            if isinstance(step, CatchUp):
-                self._catch_up(self._worker, answered)
-            elif step.origin in self.stage.unfinished:
-                stopped = self.stage.unfinished[step.origin]
+            step, substituted = self._due[self._done]
+            if isinstance(step, Retry):
+                self._retry(self._worker, substituted)
+            elif step.origin in self.context.unfinished:
+                stopped = self.context.unfinished[step.origin]
                 self.reports[step] = Report(stopped=str(stopped), refusal=stopped.refusal)
             else:
-                self._cell(self._worker, step, answered)
+                self._cell(self._worker, step, substituted)
             self._done += 1
 
     def make_replaceable(self, name: str) -> None:
@@ -137,24 +145,24 @@ class Run:
         self,
         worker: Worker,
         expected: Sequence[type[R]],
-        answered: Collection[str],
-        asks: float = math.inf,
+        substituted: Collection[str],
+        calls_left: float = math.inf,
     ) -> R:
-        """Wait for one of the `expected` replies, and meanwhile relay questions to the oracle."""
-        kinds: list[Any] = [Question, *expected]
-        while isinstance(reply := worker.receive(*kinds), Question):
-            if self._oracle is None or reply.name not in answered:
+        """Wait for one of the `expected` replies, and meanwhile relay calls of the solutions."""
+        kinds: list[Any] = [SolutionCall, *expected]
+        while isinstance(reply := worker.receive(*kinds), SolutionCall):
+            if self._call_solution is None or reply.name not in substituted:
                 raise worker.stop(CRASHED)
             worker.stretch(HELPED_TIME_FACTOR)
-            answer = self._oracle(reply)
-            (self.refused if answer.value is None else self.asked).append(reply.name)
-            asks -= 1
-            worker.send(Answer(answer.value, answer.is_tuple, is_last=asks <= 0))
+            answer = self._call_solution(reply)
+            (self.refused if answer.value is None else self.solution_calls).append(reply.name)
+            calls_left -= 1
+            worker.send(SolutionResult(answer.value, answer.is_tuple, is_last=calls_left <= 0))
         return reply
 
     def numbers(self, names: tuple[str, ...]) -> list[float | None]:
         """The number in each of these variables once the cells so far have run."""
-        worker = self.reach()
+        worker = self.run_queued()
         with suppress(Stopped):
             self._restart_clock(worker)
             worker.send(Evaluate(names))
@@ -164,15 +172,15 @@ class Run:
 
     def files_left(self) -> Path:
         """The notebook's folder once every cell has run. It lasts as long as this run."""
-        worker = self.reach()
+        worker = self.run_queued()
         worker.stop("was no longer needed")
         return worker.directory
 
     def _begin(self, worker: Worker) -> None:
-        worker.send(Begin(self.replaceable, self.script.forgiving))
+        worker.send(Begin(self.replaceable, self.script.tolerant))
 
-    def _cell(self, worker: Worker, step: Code, answered: list[str]) -> None:
-        left_out = self.stage.left_out.setdefault((step.origin, step.source), [])
+    def _cell(self, worker: Worker, step: Code, substituted: list[str]) -> None:
+        left_out = self.context.left_out.setdefault((step.origin, step.source), [])
         is_marked = bool(step.slot and step.slot.points is not None)
         plot = (step.origin, *self.latest.drawn_for)
         number, line = 0, 0
@@ -180,50 +188,52 @@ class Run:
             self._restart_clock(worker)
             request = RunCell(
                 source=step.source,
-                answered=answered,
+                substituted=substituted,
                 left_out=[statement.number for statement in left_out],
-                forgiving=step.forgiving,
+                tolerant=step.tolerant,
                 guarded=step.guarded,
                 protected=step.protected,
                 is_courses=not step.is_students,
                 output_limit=self.limits.output_kb * 1000 if step.slot else 0,
-                draw=is_marked or (bool(step.investigation) and plot not in self.stage.plots),
+                draw=is_marked or (bool(step.investigation) and plot not in self.context.plots),
             )
             worker.send(request)
             expected: list[type[Progress | Report]] = [Progress, Report]
-            asks = MAX_ASKS_IN_AN_INVESTIGATION if step.investigation else MAX_ASKS_IN_A_CELL
-            while isinstance(reply := self.receive(worker, expected, answered, asks), Progress):
+            calls_left = MAX_INVESTIGATION_CALLS if step.investigation else MAX_SOLUTION_CALLS
+            while isinstance(
+                reply := self.receive(worker, expected, substituted, calls_left), Progress
+            ):
                 number, line = reply.statement, reply.line
                 self._restart_clock(worker)
             if step.investigation and reply.pictures and not reply.failures:
-                self.stage.plots.setdefault(plot, reply.pictures)
-            reply.pictures = self.stage.plots.get(plot, reply.pictures)
+                self.context.plots.setdefault(plot, reply.pictures)
+            reply.pictures = self.context.plots.get(plot, reply.pictures)
             self.reports.setdefault(step, reply)
             self.latest = reply
         except Stopped as stopped:
             if step.test:
-                self.stage.unfinished[step.origin] = stopped
+                self.context.unfinished[step.origin] = stopped
             else:
                 left_out.append(LeftOut(number, line_of(step.source, line), stopped))
 
-    def _catch_up(self, worker: Worker, answered: list[str]) -> None:
-        if CatchUp in self.stage.unfinished:
+    def _retry(self, worker: Worker, substituted: list[str]) -> None:
+        if Retry in self.context.unfinished:
             return
         try:
             self._restart_clock(worker)
-            worker.send(RunWaiting(answered))
-            self.latest = self.receive(worker, [Report], answered, MAX_ASKS_IN_A_CELL)
+            worker.send(RetryStatements(substituted))
+            self.latest = self.receive(worker, [Report], substituted, MAX_SOLUTION_CALLS)
         except Stopped as stopped:
-            self.stage.unfinished[CatchUp] = stopped
+            self.context.unfinished[Retry] = stopped
 
     def _restart_clock(self, worker: Worker) -> None:
-        self._check_patience()
+        self._check_notebook_limits()
         worker.allow(self.limits.cell_seconds, self.limits.cell_seconds)
 
-    def _check_patience(self) -> None:
-        if len(self.stage.all_left_out) >= MAX_LEFT_OUT:
+    def _check_notebook_limits(self) -> None:
+        if len(self.context.all_left_out) >= MAX_LEFT_OUT:
             raise Unrunnable(f"The notebook hung or crashed {MAX_LEFT_OUT} times.")
-        if time.monotonic() - self.stage.started > self.limits.notebook_seconds:
+        if time.monotonic() - self.context.started > self.limits.notebook_seconds:
             raise Unrunnable(f"The notebook took more than {self.limits.notebook_seconds:g} s.")
 
 

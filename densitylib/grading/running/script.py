@@ -1,6 +1,8 @@
 """The steps of one run of a notebook: its cells in the student's order, and where its checks stand.
 
-A faithful script is what a kernel would run. A forgiving one also gets past the usual accidents.
+There are two scripts. The one *as written* is what a kernel would run. The *tolerant* one also gets
+past the usual accidents: it goes on after an error, drops lines that cannot be parsed, puts back
+the course's own cells and overwritten functions, and retries statements that ran too early.
 """
 
 import re
@@ -11,11 +13,11 @@ from functools import cached_property
 from densitykit.investigating import ID_NAME
 from densitylib.course.assignment import checking_cell_id
 from densitylib.course.investigations import GIVES_ID, Investigation, with_id
+from densitylib.grading import syntax
 from densitylib.grading.intake.alignment import Work, align
 from densitylib.grading.intake.notebooks import Cell, Notebook
-from densitylib.grading.intake.template import Slot, Template, defined_names
-from densitylib.grading.running import syntax
-from densitylib.grading.running.illustrations import Illustration, thinned
+from densitylib.grading.intake.template import Slot, Template
+from densitylib.grading.running.illustrations import Illustration, pruned
 
 REACHES_NOTEBOOK = re.compile(r"__main__(?!['\"]\s*:)|get_ipython|f_globals")  # from a module
 CODE_FENCE = re.compile(r"^[ \t]*```.*$", re.M)
@@ -28,8 +30,8 @@ class Code:
     source: str
     origin: Cell | Slot  # the student's cell, or the course's
     slot: Slot | None = None  # None for a cell that the student added
-    forgiving: bool = False
-    guarded: tuple[str, ...] | None = ()  # tools that must not become values; None is all of them
+    tolerant: bool = False
+    guarded: tuple[str, ...] | None = ()  # functions not to be overwritten; None means all
     protected: tuple[str, ...] = ()  # names that keep their values
     investigation: str = ""  # that the student's cell is part of. Its plots are drawn
 
@@ -49,24 +51,24 @@ class Check:
 
 
 @dataclass(frozen=True)
-class Reading:
+class ReadNumbers:
     """An investigation's numbers are read."""
 
     investigation: Investigation
 
 
 @dataclass(frozen=True)
-class CatchUp:
+class Retry:
     """Statements that needed a name from further down are run again."""
 
 
-Step = Code | Check | Reading | CatchUp
+Step = Code | Check | ReadNumbers | Retry
 
 
 @dataclass(eq=False)
 class Script:
     steps: list[Step]
-    forgiving: bool = False
+    tolerant: bool = False
     unreadable: list[syntax.Unreadable] = field(default_factory=list)
     repairs: list[str] = field(default_factory=list)
 
@@ -75,7 +77,7 @@ class Script:
         return [step for step in self.steps if isinstance(step, Code)]
 
 
-class Outline:
+class LessonCode:
     """What is known of a lesson's code before any submission is read."""
 
     def __init__(self, template: Template) -> None:
@@ -96,9 +98,11 @@ class Outline:
         defined: set[str] = set()
         for slot in code:
             self.first_asked[slot] = slot.names - defined
-            defined |= defined_names(slot.cell.source)
+            defined |= syntax.bindings(slot.cell.source).functions
         locked = [slot for slot in code if slot.is_locked]
-        self.locked_helpers = {name for slot in locked for name in defined_names(slot.cell.source)}
+        self.locked_helpers = {
+            name for slot in locked for name in syntax.bindings(slot.cell.source).functions
+        }
         self.locked_helpers -= {name for slot in code for name in slot.names}
 
     @cached_property
@@ -111,51 +115,53 @@ class Outline:
             )
             for s in slots
         ]
-        return Scripts(self, align(Notebook(cells), self.template)).faithful
+        return Scripts(self, align(Notebook(cells), self.template)).as_written
 
 
 class Scripts:
     """The scripts of one student's notebook. `helpers` is the code of the modules beside it."""
 
-    def __init__(self, outline: Outline, work: Work, helpers: str = "") -> None:
-        self.outline, self.work = outline, work
+    def __init__(self, lesson_code: LessonCode, work: Work, helpers: str = "") -> None:
+        self.lesson_code, self.work = lesson_code, work
         self._helpers = helpers
         self._order = _with_missing_slots(work)
         self.investigation_of = _investigations_by_cell(work)
-        answers = "\n".join(map(work.answer, work.template.answers if outline.tests else ()))
+        answers = "\n".join(map(work.answer, work.template.answers if lesson_code.tests else ()))
         # A scratch cell cannot take over a helper of the tests, unless an answer uses that name.
-        self._protected = tuple(sorted(outline.locked_helpers - syntax.words(answers)))
+        self._protected = tuple(sorted(lesson_code.locked_helpers - syntax.words(answers)))
 
     @cached_property
-    def faithful(self) -> Script:
-        return self._finish(Script(list(self._steps(forgiving=False))))
+    def as_written(self) -> Script:
+        return self._finish(Script(list(self._steps(tolerant=False))))
 
     @property
     def code(self) -> str:
         """All that may be run: the notebook, its helpers, and any given cell that is put back."""
         given = [s for s in self.work.template.slots if (s.role, s.kind) == ("given", "code")]
         put_back = [slot.released for slot in given if not self._has_intact(slot)]
-        return "\n".join([*(cell.source for cell in self.faithful.cells), self._helpers, *put_back])
+        return "\n".join(
+            [*(cell.source for cell in self.as_written.cells), self._helpers, *put_back]
+        )
 
-    def forgiving(self, failed: Collection[Cell | Slot]) -> Script:
+    def tolerant(self, failed: Collection[Cell | Slot]) -> Script:
         """Make the script that gets past the usual accidents.
 
-        `failed` are the cells in which the faithful run met an error.
+        `failed` are the cells in which the run as written met an error.
         """
-        script = Script([], forgiving=True)
-        for step in self._steps(forgiving=True):
-            if isinstance(step, Code) and step.forgiving and step.origin in failed:
+        script = Script([], tolerant=True)
+        for step in self._steps(tolerant=True):
+            if isinstance(step, Code) and step.tolerant and step.origin in failed:
                 source = syntax.without_transparent_magic(step.source)
                 source, lost = syntax.salvage(source, is_answer=step.guarded is not None)
                 script.unreadable += lost
                 step = replace(step, source=source)
             script.steps.append(step)
-        script.steps.append(CatchUp())
+        script.steps.append(Retry())
         return self._finish(script)
 
     def with_early_id(self, script: Script, student_id: str) -> Script:
         """The script with an id entered right above each cell that makes data."""
-        first = {each.first for each in self.outline.investigations}
+        first = {each.first for each in self.lesson_code.investigations}
         steps: list[Step] = []
         for step in script.steps:
             if isinstance(step, Code) and step.slot and step.slot.index in first:
@@ -163,35 +169,35 @@ class Scripts:
             steps.append(step)
         return replace(script, steps=steps)
 
-    def _steps(self, forgiving: bool) -> Iterator[Step]:
-        work, outline = self.work, self.outline
+    def _steps(self, tolerant: bool) -> Iterator[Step]:
+        work, lesson_code = self.work, self.lesson_code
         above: list[Cell] = []  # the student's own code so far
         for cell, slot in self._order:
             is_altered = cell in work.altered
-            if cell and cell.kind == "code" and is_altered and forgiving:
-                yield self._added(cell, forgiving)  # the course's version then has the last word
+            if cell and cell.kind == "code" and is_altered and tolerant:
+                yield self._added(cell, tolerant)  # the course's version then has the last word
             if slot is None or slot.kind != "code":
-                if cell and cell.squeezed in outline.check_texts:
-                    yield Check(outline.check_texts[cell.squeezed])
+                if cell and cell.squeezed in lesson_code.check_texts:
+                    yield Check(lesson_code.check_texts[cell.squeezed])
                 elif cell and cell.kind == "code" and not is_altered:
-                    yield self._added(cell, forgiving)
-            elif slot in outline.checks:
-                yield Check(outline.checks[slot])
-            elif slot in outline.readings:
-                yield Reading(outline.readings[slot])
-            elif slot.role == "test" or (slot.is_locked and (cell or forgiving)):
+                    yield self._added(cell, tolerant)
+            elif slot in lesson_code.checks:
+                yield Check(lesson_code.checks[slot])
+            elif slot in lesson_code.readings:
+                yield ReadNumbers(lesson_code.readings[slot])
+            elif slot.role == "test" or (slot.is_locked and (cell or tolerant)):
                 yield Code(slot.cell.source, slot, slot)
             elif slot.role == "answer":
-                yield from self._answer(cell, slot, above, forgiving)
+                yield from self._answer(cell, slot, above, tolerant)
             else:
                 is_code = cell is not None and cell.kind == "code"
                 is_edited = cell is not None and cell.squeezed != slot.squeezed
-                if (is_code and not is_edited) or (forgiving and not self._has_intact(slot)):
+                if (is_code and not is_edited) or (tolerant and not self._has_intact(slot)):
                     # The empty line for an id never wipes out one that was typed elsewhere.
-                    kept = (ID_NAME,) if forgiving and GIVES_ID.search(slot.released) else ()
+                    kept = (ID_NAME,) if tolerant and GIVES_ID.search(slot.released) else ()
                     yield Code(slot.released, slot, slot, protected=kept)
                 if cell and is_code and is_edited:
-                    yield replace(self._added(cell, forgiving), slot=slot)
+                    yield replace(self._added(cell, tolerant), slot=slot)
             if cell and cell.kind == "code" and not work.is_given(cell):
                 above.append(cell)
 
@@ -199,27 +205,29 @@ class Scripts:
         cells = self.work.placed[slot.index]
         return any(cell.kind == "code" and cell.squeezed == slot.squeezed for cell in cells)
 
-    def _added(self, cell: Cell, forgiving: bool) -> Code:
-        return Code(cell.source, cell, None, forgiving, None, self._protected)
+    def _added(self, cell: Cell, tolerant: bool) -> Code:
+        return Code(cell.source, cell, None, tolerant, None, self._protected)
 
     def _answer(
-        self, cell: Cell | None, slot: Slot, above: list[Cell], forgiving: bool
+        self, cell: Cell | None, slot: Slot, above: list[Cell], tolerant: bool
     ) -> Iterator[Code]:
-        own = self.outline.first_asked[slot]
+        own = self.lesson_code.first_asked[slot]
         if cell is None or slot.is_blank(cell.source):
             # An untouched stub never replaces an answer to its own question.
             names = slot.names if self.work.answer_cells(slot) else own
-            answered = [n for n in names if any(syntax.may_bind(c.source, [n]) for c in above)]
-            if cell or forgiving:
+            answered = [
+                n for n in names if any(syntax.bindings(c.source).may_include([n]) for c in above)
+            ]
+            if cell or tolerant:
                 source = cell.source if cell else slot.released
-                yield Code(source, slot, slot, protected=tuple(answered if forgiving else ()))
+                yield Code(source, slot, slot, protected=tuple(answered if tolerant else ()))
             return
         source = cell.source
         if cell.kind != "code":  # as in nbgrader it is code again, unless it is a draft put aside
             if any(other.kind == "code" for other in self.work.answer_cells(slot) if other != cell):
                 return
             source = CODE_FENCE.sub("", source)
-        yield Code(source, cell, slot, forgiving, tuple(sorted({*own, *self.outline.keys})))
+        yield Code(source, cell, slot, tolerant, tuple(sorted({*own, *self.lesson_code.keys})))
 
     def _finish(self, script: Script) -> Script:
         self._move_checks_below_new_versions(script)
@@ -229,12 +237,12 @@ class Scripts:
             else step
             for step in script.steps
         ]
-        if self.outline.illustrations and not REACHES_NOTEBOOK.search(self._helpers):
+        if self.lesson_code.illustrations and not REACHES_NOTEBOOK.search(self._helpers):
             cells = [
-                (step.source, self.outline.illustrations.get(step.origin))  # type: ignore[arg-type]
+                (step.source, self.lesson_code.illustrations.get(step.origin))  # type: ignore[arg-type]
                 for step in script.cells
             ]
-            sources = dict(zip(script.cells, thinned(cells), strict=True))
+            sources = dict(zip(script.cells, pruned(cells), strict=True))
             script.steps = [
                 replace(step, source=sources[step]) if isinstance(step, Code) else step
                 for step in script.steps
@@ -271,7 +279,7 @@ def _investigations_by_cell(work: Work) -> dict[Cell, str]:
     for each in work.template.investigations:
         later = [s for s in slots[each.test + 1 :] if s.grade_id not in ("", each.conclusion)]
         end = later[0].index if later else len(slots)
-        data = syntax.variables(slots[each.first].released)
+        data = syntax.bindings(slots[each.first].released).variables
         for slot in slots[each.first :]:
             for cell in (*work.placed[slot.index], *work.extras[slot.index]):
                 is_added = not work.is_given(cell) and cell not in work.slot_of
@@ -285,9 +293,7 @@ def _investigations_by_cell(work: Work) -> dict[Cell, str]:
 def _with_missing_slots(work: Work) -> list[tuple[Cell | None, Slot | None]]:
     """The student's cells. A code cell that the notebook lacks goes where the lesson has it."""
     present = set(work.slot_of.values())
-    missing: dict[Slot | None, list[Slot]] = {
-        None: []
-    }  # by the last slot before them that is there
+    missing: dict[Slot | None, list[Slot]] = {None: []}  # by the last present slot above them
     last = None
     for slot in work.template.slots:
         if slot in present:

@@ -51,7 +51,7 @@ def _environment() -> dict[str, str]:
     return inherited | FIXED | ({"SHELL": bash} if bash else {})
 
 
-class _Line:
+class _ControlSocket:
     """The socket over which a fork server takes requests, each answered with a number."""
 
     def __init__(self) -> None:
@@ -79,13 +79,13 @@ class ForkServer:
     It starts importing libraries at once, so making it early hides that time.
 
     Each library makes every later fork dearer, so notebooks that need unusual ones get their
-    workers from a branch of the server.
+    workers from a second server, which is forked from the first when one is first needed.
     """
 
     def __init__(self) -> None:
-        self._trunk, self._branch = _Line(), _Line()
-        self._lines: dict[int, _Line] = {}  # by the worker's process id
-        with self._trunk.theirs as theirs:
+        self._first, self._second = _ControlSocket(), _ControlSocket()
+        self._sockets: dict[int, _ControlSocket] = {}  # by the worker's process id
+        with self._first.theirs as theirs:
             self._process = subprocess.Popen(
                 [*COMMAND, str(theirs.fileno())],
                 pass_fds=[theirs.fileno()],
@@ -95,7 +95,7 @@ class ForkServer:
                 cwd="/",
                 start_new_session=True,  # Ctrl-C is for the grader, which then shuts this down
             )
-        self._branching = threading.Lock()
+        self._forking = threading.Lock()
 
     def prepare(self, setup: bytes) -> None:
         assert self._process.stdin
@@ -103,33 +103,33 @@ class ForkServer:
             pipe.write(setup)
 
     def start(self, modules: list[str]) -> tuple[int, Streams]:
-        line = self._trunk if set(modules) <= set(USUAL_MODULES) else self._open_branch()
+        line = self._first if set(modules) <= set(USUAL_MODULES) else self._second_server()
         ours, theirs = socket.socketpair()
         with ours, theirs:
             if pid := line.request(["start", *modules], [theirs.fileno()]):
-                self._lines[pid] = line
+                self._sockets[pid] = line
                 return pid, (ours.makefile("rb"), ours.makefile("wb"))
         raise OSError("no new process could be started")
 
     def fatal_signal(self, pid: int) -> int:
-        return self._lines[pid].request(["status", str(pid)])
+        return self._sockets[pid].request(["status", str(pid)])
 
     def end(self, pid: int) -> None:
-        self._lines.pop(pid).request(["end", str(pid)])
+        self._sockets.pop(pid).request(["end", str(pid)])
 
     def close(self) -> None:
-        self._branch.theirs.close()
-        self._branch.close()
-        self._trunk.close()
+        self._second.theirs.close()
+        self._second.close()
+        self._first.close()
         self._process.wait()
 
-    def _open_branch(self) -> _Line:
-        with self._branching:
-            if (descriptor := self._branch.theirs.fileno()) >= 0:
-                if not self._trunk.request(["branch"], [descriptor]):
+    def _second_server(self) -> _ControlSocket:
+        with self._forking:
+            if (descriptor := self._second.theirs.fileno()) >= 0:
+                if not self._first.request(["fork-server"], [descriptor]):
                     raise OSError("no new process could be started")
-                self._branch.theirs.close()
-        return self._branch
+                self._second.theirs.close()
+        return self._second
 
 
 class PlainProcesses:

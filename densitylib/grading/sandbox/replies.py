@@ -1,14 +1,14 @@
 """Checking a worker's replies against their declared types. A student's code can forge them."""
 
 from functools import cache
-from typing import Any, get_args
+from typing import Any
 
 from pydantic import ConfigDict, TypeAdapter
 
+from densityworker.channel import REPLIES
 from densityworker.messages import Reply, Report
 
 STRICT = ConfigDict(strict=True, revalidate_instances="always", arbitrary_types_allowed=True)
-REPLIES = get_args(Reply)
 
 
 def checked(message: object) -> Reply:

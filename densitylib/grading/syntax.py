@@ -9,7 +9,7 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from functools import lru_cache
 
-from densityworker.tools import bound_names, is_stub
+from densityworker.tools import is_stub
 
 FILENAME = "<submission>"
 WORD = re.compile(r"[^\W\d]\w*")
@@ -20,6 +20,7 @@ NEWER_SYNTAX = re.compile(r"^\s*(?:(?:def|class) +\w+\[|type +\w+(?:\[.*\])? *=)
 BINDING = re.compile(
     r"\b(?:def|class|as|global) +(\w+)|\bimport\b(.*)|^([\w ,]{1,200})=(?!=)", re.M
 )
+DEFINITION = re.compile(r"^(?:def|class) +(\w+)|^(\w+) *= *lambda\b", re.M)
 VARIABLES = re.compile(r"^(\w[\w ,]{0,200})=(?!=)", re.M)
 NOT_PYTHON = (SyntaxError, ValueError, RecursionError, MemoryError, OverflowError)
 
@@ -59,29 +60,28 @@ def parse(source: str) -> ast.Module | None:
         return None
 
 
-def may_bind(source: str, names: Collection[str]) -> bool:
-    """Whether the code looks as if it gives any of these names a value."""
-    bound = _bindable(source)
-    return bool(names) and ("*" in bound or not bound.isdisjoint(names))
+@dataclass(frozen=True)
+class Bindings:
+    """The names that a cell gives values to. Patterns find them, since it may not be valid code."""
+
+    functions: frozenset[str]  # and classes, outside any block
+    variables: frozenset[str]  # assigned to outside any block
+    possible: frozenset[str]  # bound in any way, at any depth
+    is_open: bool  # `import *` or `%run` could bind any other name
+
+    def may_include(self, names: Collection[str]) -> bool:
+        return bool(names) and (self.is_open or not self.possible.isdisjoint(names))
 
 
-def variables(source: str) -> frozenset[str]:
-    """The names that a cell seems to assign to, outside any function."""
-    return words(" ".join(VARIABLES.findall(source)))
-
-
-@lru_cache(maxsize=256)
-def _bindable(source: str) -> frozenset[str]:
-    found = " ".join(part for groups in BINDING.findall(source) for part in groups)
-    return words(found) | ({"*"} if "*" in found or "%run" in source else set())
-
-
-def assigned(tree: ast.Module) -> set[str]:
-    """The names that a cell defines or assigns to outside its functions. Imports are left out."""
-    imports = (ast.Import, ast.ImportFrom)
-    return {
-        name for node in tree.body if not isinstance(node, imports) for name in bound_names(node)
-    }
+@lru_cache(maxsize=256)  # most cells are the same in every notebook
+def bindings(source: str) -> Bindings:
+    anywhere = " ".join(part for groups in BINDING.findall(source) for part in groups)
+    return Bindings(
+        functions=frozenset(map("".join, DEFINITION.findall(source))),
+        variables=words(" ".join(VARIABLES.findall(source))),
+        possible=words(anywhere),
+        is_open="*" in anywhere or "%run" in source,
+    )
 
 
 def only_defines(source: str, name: str) -> bool:
