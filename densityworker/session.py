@@ -8,6 +8,7 @@ import os
 import sys
 from collections.abc import Sequence
 from contextlib import nullcontext, suppress
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -130,17 +131,16 @@ class Session:
         report = Report(
             failures=[failures.describe(error, culprits.get(id(error))) for error in errors],
             refusal=self._refusal(errors),
-            **self._result(),
             passed_over=passed_over,
             cut_short=cut_short,
             overwritten=overwritten,
             reverted=reverted,
             wrote_to_stderr=self._output.course_wrote_to_stderr,
-            text=self._output.text,
             pictures=pictures,
-            **self._ids(),
         )
-        self._send(report)
+        self._add_result(report)
+        report.text = self._output.text
+        self._send_with_ids(report)
 
     async def _retry_statements(self) -> None:
         while True:
@@ -150,7 +150,7 @@ class Session:
                 break
             self._waiting = still_waiting
         self._close_figures()
-        self._send(Report(**self._ids()))
+        self._send_with_ids(Report())
 
     def _try_calls(self, contract: Contract, calls: Sequence[Call]) -> None:
         self._output.restart(0)
@@ -212,28 +212,25 @@ class Session:
             self._refusals.read_error(error)
         return self._refusals.take()
 
-    def _result(self) -> dict[str, Any]:
-        """The cell's first result, which nbgrader reads as partial credit."""
+    def _add_result(self, report: Report) -> None:
+        """Report the cell's first result, which nbgrader reads as partial credit."""
         if not self._shell.results:
-            return {}
+            return
         value = self._shell.results[0]
         if self._output.has_room:
             with suppress(Exception):
                 self._output.add(f"{value!r}\n")
         if isinstance(value, bool | np.bool_):
-            return {"truth": bool(value)}
-        if isinstance(value, numbers.Real):
-            number = float(np.clip(np.array(value, dtype=object), -1e9, 1e9))
-            return {"number": number, "is_builtin": type(value) in (int, float)}
-        return {}
+            report.truth = bool(value)
+        elif isinstance(value, numbers.Real):
+            report.number = float(np.clip(np.array(value, dtype=object), -1e9, 1e9))
+            report.is_builtin = type(value) in (int, float)
 
-    def _ids(self) -> dict[str, Any]:
+    def _send_with_ids(self, report: Report) -> None:
         with suppress(Exception):  # the variable may hold anything
-            return {
-                "student_id": plain_id(self._namespace.get(ID_NAME)),
-                "drawn_for": ids_drawn_for,
-            }
-        return {}
+            student_id = plain_id(self._namespace.get(ID_NAME))
+            report = replace(report, student_id=student_id, drawn_for=ids_drawn_for)
+        self._send(report)
 
     def _collect_figures(self) -> list[str]:
         from densityworker import figures

@@ -46,12 +46,8 @@ class ExerciseJudge:
         context: RunContext,
         solutions: SolutionRunner,
     ) -> None:
-        self.keys, self.answers, self.context, self.solutions = (
-            lesson_code.keys,
-            answers,
-            context,
-            solutions,
-        )
+        self.keys, self.answers = lesson_code.keys, answers
+        self.context, self.solutions = context, solutions
         self.trials: dict[str, list[Trial]] = {name: [] for name in self.keys}
         # Trials of the visible cases alone. They earn no points, but feedback may quote them.
         self._quotable: dict[str, list[Trial]] = {name: [] for name in self.keys}
@@ -73,12 +69,8 @@ class ExerciseJudge:
         if self._is_right(name):
             return []
         key = self.keys[name]
-        substituted = [
-            earlier for earlier in self._wrong_before(name) if earlier in run.replaceable
-        ]
-        made = [
-            self._try(Trial(key, run, at_end, substituted, visible_only, name in self._overran))
-        ]
+        wrong = [earlier for earlier in self._wrong_before(name) if earlier in run.replaceable]
+        made = [self._try(Trial(key, run, at_end, wrong, visible_only, name in self._overran))]
         if made[0].made_calls and not self._is_right(name):  # it may suit the student's own
             made.append(self._try(Trial(key, run, at_end, (), visible_only, bool(self._overran))))
         if not self._is_right(name) and self.trials[name]:
@@ -112,9 +104,8 @@ class ExerciseJudge:
                 self._run(script, disturbed)
                 self.try_postponed(script)
                 # That may have changed which trial is the best.
-                if due := [
-                    n for n in disturbed if self._unsearched & {*self._quotable_like(self.best(n))}
-                ]:
+                due = [name for name in disturbed if self._lacks_search(name)]
+                if due:
                     self._run(script, due, visible_only=True)
 
     def verdict(self, name: str) -> Verdict:
@@ -167,6 +158,9 @@ class ExerciseJudge:
         elif not known or trial.rank > self.best(name).rank:
             self._postponed.add(name)
         return trial
+
+    def _lacks_search(self, name: str) -> bool:
+        return not self._unsearched.isdisjoint(self._quotable_like(self.best(name)))
 
     def _is_beaten(self, trial: Trial) -> bool:
         """Whether a trial only repeats one that lost to a better, so that nobody will read it."""

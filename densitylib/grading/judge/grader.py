@@ -67,9 +67,8 @@ class Grader:
 
     def grade(self, folder: Path) -> Graded:
         try:
-            submission = take_in(
-                folder, self.templates, self.sandbox.limits.notebook_mb, self._support
-            )
+            limit_mb = self.sandbox.limits.notebook_mb
+            submission = take_in(folder, self.templates, limit_mb, self._support)
             return self._assemble(submission, self._judge(submission))
         except UserError:
             raise  # the course or the machine is at fault, so no submission can be graded

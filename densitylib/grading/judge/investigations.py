@@ -105,12 +105,10 @@ class InvestigationJudge:
         if investigation not in self.wrong:
             return
         name, reported = investigation.name, run.numbers(investigation.numbers)
-        helped_with = (
-            tuple(dict.fromkeys(run.solution_calls[calls_before:])) if run.substituted else ()
-        )
+        called = run.solution_calls[calls_before:] if run.substituted else []
         for student_id in _data_ids(run, investigation) or [""]:
             found = self._find(run, investigation, reported, student_id)
-            found.helped_with = helped_with
+            found.helped_with = tuple(dict.fromkeys(called))
             if name not in self.best or _rank(found) > _rank(self.best[name]):
                 self.best[name] = found
                 if not run.substituted:

@@ -44,7 +44,7 @@ class Trial:
         count = key.visible_count if self.visible_only else len(key.calls)
         ends = [key.visible_count, *(group.stop for group in key.groups)]
         run.run_queued()
-        solution_calls, refused = len(run.solution_calls), len(run.refused)
+        calls_before, refusals_before = len(run.solution_calls), len(run.refused)
         stops = 0
         while len(outcomes) < count:
             try:
@@ -59,12 +59,11 @@ class Trial:
                     end - len(outcomes)
                 )
         # With no call of its own, the function may still use what a cell computed with one.
-        self.made_calls = len(run.solution_calls) > solution_calls or len(run.refused) > refused
-        used = run.solution_calls[solution_calls:] or (
-            run.solution_calls if run.substituted else []
-        )
+        called, refused = run.solution_calls[calls_before:], run.refused[refusals_before:]
+        self.made_calls = bool(called or refused)
+        used = called or (run.solution_calls if run.substituted else [])
         self.helped_with = [name for name in self.substituted if name in used]
-        self.refused = next(iter(run.refused[refused:]), "")
+        self.refused = next(iter(refused), "")
 
     def look_for_slip(self) -> None:
         """Have the worker search the function, just when `check()` would. Only after `make`."""

@@ -199,10 +199,8 @@ class Run:
             )
             worker.send(request)
             expected: list[type[Progress | Report]] = [Progress, Report]
-            calls_left = MAX_INVESTIGATION_CALLS if step.investigation else MAX_SOLUTION_CALLS
-            while isinstance(
-                reply := self.receive(worker, expected, substituted, calls_left), Progress
-            ):
+            calls = MAX_INVESTIGATION_CALLS if step.investigation else MAX_SOLUTION_CALLS
+            while isinstance(reply := self.receive(worker, expected, substituted, calls), Progress):
                 number, line = reply.statement, reply.line
                 self._restart_clock(worker)
             if step.investigation and reply.pictures and not reply.failures:
