@@ -6,6 +6,7 @@ import shutil
 import signal
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -58,7 +59,11 @@ def test_work_stays_under_review_until_the_machine_recovers(course, monkeypatch)
 
 
 def test_a_full_scratch_disk_is_for_review(course, monkeypatch):
-    def full(*_):
+    copy = shutil.copyfile
+
+    def full(source, target, **options):
+        if course.root in Path(target).parents:  # the course's own disk has room
+            return copy(source, target, **options)
         raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
 
     submit(course, "a")
