@@ -29,6 +29,7 @@ from densityworker.messages import Report
 from tests.scenarios.accidents import drop_ids, strip_metadata
 from tests.scenarios.courses import (
     ROOT,
+    assignment_of,
     cell_named,
     correct_source,
     grade,
@@ -69,14 +70,14 @@ def course(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def lessons(course):
-    return {name: course.assignment(name).lessons[0] for name in PICKS}
+    return {name: assignment_of(course, name).lessons[0] for name in PICKS}
 
 
 @pytest.fixture(scope="module")
 def judge(course, tmp_path_factory):
     """Grades a notebook for `pond`. Gives its items by cell, and its folder as in autograded/."""
     with open_sandbox(course, Policy.for_own_code()) as sandbox:
-        grader = Grader(course.assignment("pond"), sandbox)
+        grader = Grader(assignment_of(course, "pond"), sandbox)
 
         def graded(notebook, receipt=None):
             folder = tmp_path_factory.mktemp("student")
@@ -149,8 +150,8 @@ def test_a_renamed_notebook_with_cells_pasted_in_is_still_its_own(lessons, tmp_p
 def test_a_notebook_of_an_earlier_build_or_name_is_still_its_own(course, lessons, tmp_path):
     compose(course, "before", PICKS["overlapping"], 100)
     course = Course.open(course.root)
-    save_key(course, course.assignment("before"))
-    notebook = example_class.solved(course.assignment("before").lessons[0])
+    save_key(course, assignment_of(course, "before"))
+    notebook = example_class.solved(assignment_of(course, "before").lessons[0])
     assert review_of(notebook, lessons["overlapping"], tmp_path, "mine.ipynb") == ""
 
     def shorten(source):
@@ -302,9 +303,9 @@ def test_a_photo_pasted_in_colab_is_graded_and_shown(course, lessons):
         standing_of(course, "part")["ann"],
         course.folder("autograded", "part", "ann"),
     )
-    assert standing.score == course.assignment("part").total("test")
+    assert standing.score == assignment_of(course, "part").total("test")
     assert len(standing.result.to_json()) < 20_000
-    (page,) = write_feedback(course, course.assignment("part")).pages
+    (page,) = write_feedback(course, assignment_of(course, "part")).pages
     assert f'<img src="{address}"' in page.read_text()
     assert f"]({address})" in feedback_notebook(standing, marked).decode()
     assert {"image/png": photo} in [
