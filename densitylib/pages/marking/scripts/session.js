@@ -91,7 +91,10 @@ export class Session {
 
   /** Reads everything again, and goes to the answer with that id, or else the first unmarked one. */
   async load(id) {
+    const fetched = new Map(this.find(() => true).map(({ card }) => [keyOf(card), card.html]));
     this.questions = await this.store.questions(this.student?.id);
+    // Keys do nothing while an answer is on its way, so those that are here stay.
+    for (const { card } of this.find(() => true)) card.html ??= fetched.get(keyOf(card)) ?? null;
     for (const wanted of [(card) => card.ids.includes(id), isWaiting, () => true]) {
       const question = this.questions.find((each) => each.cards.some(wanted));
       if (question) return this.go(question, question.cards.findIndex(wanted));
