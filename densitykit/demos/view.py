@@ -106,6 +106,7 @@ class View:
         # ipywidgets 7, which Colab has, has no public way to pause a player. A new one is paused.
         for row, link in self._players.items():
             player, slider = row.children
+            player.playing = False  # or its timer would outlive it
             close_widget(link)
             slider.index = 0
             self._add_player(row, slider)

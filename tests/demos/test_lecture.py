@@ -104,6 +104,8 @@ def upload(page, name, content):
     with page.expect_file_chooser() as chooser:
         page.locator(".widget-upload").click()
     chooser.value.set_files({"name": name, "mimeType": "text/csv", "buffer": content})
+    lecture.wait_for_timeout(600)  # in which a player that was still running would fail
+    assert_all_is_well(lecture)
 
 
 def test_the_lecturer_switches_data_loads_a_file_and_chooses_columns(lecture):
