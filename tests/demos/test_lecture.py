@@ -98,14 +98,13 @@ def test_play_runs_em_and_restart_rewinds_it(lecture):
     expect(lecture.locator(".dk-readout")).not_to_contain_text(start, **SLOWLY)
     lecture.wait_for_timeout(600)
     assert step.inner_text() == "0"
+    assert_all_is_well(lecture)
 
 
 def upload(page, name, content):
     with page.expect_file_chooser() as chooser:
         page.locator(".widget-upload").click()
     chooser.value.set_files({"name": name, "mimeType": "text/csv", "buffer": content})
-    lecture.wait_for_timeout(600)  # in which a player that was still running would fail
-    assert_all_is_well(lecture)
 
 
 def test_the_lecturer_switches_data_loads_a_file_and_chooses_columns(lecture):
