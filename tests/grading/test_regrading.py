@@ -121,6 +121,24 @@ def test_tests_can_be_corrected_after_collection(course):
     assert standing_of(Course.open(course.root), ASSIGNMENT)["a"].raw_score == after.raw_score - 2
 
 
+def test_a_notebook_can_be_renamed_after_grading_until_it_has_marks(course):
+    def rename_to(name):
+        (path,) = course.folder("source", ASSIGNMENT).glob("*.ipynb")
+        path.rename(path.with_stem(name))
+        grade(correct_source(course, ASSIGNMENT, lambda nb: None), ASSIGNMENT)
+        with course.gradebook() as gradebook:
+            notebooks = [each.name for each in gradebook.find_assignment(ASSIGNMENT).notebooks]
+        return notebooks, standing_of(course, ASSIGNMENT)["a"].raw_score
+
+    submit(course, "a")
+    grade(course, ASSIGNMENT)
+    assert rename_to("flips") == (["flips"], 84)
+    mark(course, ASSIGNMENT, "a", FIRST, 3)
+    with pytest.raises(UserError, match=r"flips\.ipynb is gone .* its old notebook name"):
+        rename_to("tosses")
+    assert rename_to("flips") == (["flips"], 87)
+
+
 def test_an_overruled_score_is_not_flagged_when_only_the_release_has_changed(course):
     submit(course, "a")
     grade(course, ASSIGNMENT)

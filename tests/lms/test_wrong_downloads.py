@@ -13,7 +13,7 @@ from densitylib.gradebook.attempts import Attempts
 from densitylib.gradebook.origins import read_origins
 from densitylib.gradebook.senders import Senders
 from tests.lms.classes import COIN, collect, densitylib, moodle, people, tree
-from tests.scenarios.courses import ROOT, hand_in, make_course, solved
+from tests.scenarios.courses import ROOT, grade, hand_in, make_course, mark, solved, standing_of
 
 PICKS = {
     "hw1": ["coin_likelihood", "coin_log_likelihood", "coin_mle"],
@@ -105,6 +105,25 @@ def test_the_right_download_undoes_a_forced_one(course, work, download, wrong_nu
     assert "no longer counts (1):\n  s-4" in printed
     assert [each.counts for each in Attempts(course, "hw1", "s-4").all()] == [False]
     assert "3 unchanged" in take(right)
+
+
+@pytest.mark.slow
+def test_graded_work_that_is_withdrawn_is_missing_and_its_mark_returns_with_it(course, work):
+    take(wrong := canvas(90, work["fewer"], users=(1, 2, 4)), "--force")
+    grade(course, "hw1")
+    mark(course, "hw1", "s-4", "test_coin_mle", 5)
+    marked = standing_of(course, "hw1")["s-4"]
+
+    take(canvas(50, work["hw1"]))
+    grade(course, "hw1")
+    withdrawn = standing_of(course, "hw1")["s-4"]
+    assert (withdrawn.status, withdrawn.score) == ("missing", 0)
+
+    take(wrong, "--force", "--replace")
+    grade(course, "hw1")
+    back = standing_of(course, "hw1")["s-4"]
+    assert back.marks["hw1", "test_coin_mle"].points == 5
+    assert (back.status, back.score) == (marked.status, marked.score)
 
 
 @pytest.mark.parametrize("download", [canvas, by_moodle])
