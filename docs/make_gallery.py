@@ -34,8 +34,7 @@ STEPS = {
 INTRODUCTION = """# Gallery
 
 Every demo, as `densitylib demos` shows it. In a lesson, the call under each picture runs the
-student's own functions. [The lecturer's guide](lecturer.md) says how to show them and how to load
-your own data. `python -m docs.make_gallery` writes this page from screenshots taken in Chromium.
+student's own functions. [The lecturer's guide](lecturer.md) says how to load your own data.
 """
 
 

@@ -77,11 +77,19 @@ def settings_page() -> Iterator[str]:
     top = [name for name in settings.Settings.model_fields if name not in sections]
     yield "## At the top level"
     yield settings_table(settings.Settings, top)
-    for name, section in (sections | {"deadlines.ASSIGNMENT": settings.AssignmentDates}).items():
-        yield f"## `[{name}]`"
-        if section.__doc__:
-            yield inspect.cleandoc(section.__doc__)
-        yield settings_table(section, section.model_fields)
+    for name, section in sections.items():
+        yield from settings_section(name, section, section.model_fields)
+        if section is settings.Deadlines:
+            dates = settings.AssignmentDates
+            own = [key for key in dates.model_fields if key not in section.model_fields]
+            yield from settings_section(f"{name}.ASSIGNMENT", dates, own)
+
+
+def settings_section(name: str, section: Any, keys: Iterable[str]) -> Iterator[str]:
+    yield f"## `[{name}]`"
+    if section.__doc__:
+        yield inspect.cleandoc(section.__doc__)
+    yield settings_table(section, keys)
 
 
 def settings_table(section: Any, names: Iterable[str]) -> str:

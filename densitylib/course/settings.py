@@ -176,7 +176,7 @@ class LatePolicy(Section):
 
 
 class AssignmentDates(LatePolicy):
-    """One assignment's dates, and any part of the late policy that differs for it."""
+    """One assignment's dates. It can also have a late policy of its own, with the keys above."""
 
     due: Moment | None = None
     """Such as `"2026-10-12 23:59"`, with any offset. A date alone means the end of that day."""
