@@ -47,12 +47,12 @@ lint: $(READY)
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-cache
-	$(BIOME) ci --config-path .ci --error-on-warnings densitylib densitykit
+	$(BIOME) ci --config-path .ci --error-on-warnings densitylib densitykit docs
 
 format: $(READY)
 	$(BIN)/ruff check --quiet --fix-only .
 	$(BIN)/ruff format --quiet .
-	$(BIOME) check --config-path .ci --write densitylib densitykit
+	$(BIOME) check --config-path .ci --write densitylib densitykit docs
 
 $(READY): pyproject.toml
 	@$(PYTHON) -c 'import sys; sys.exit(0 if (3, 11) <= sys.version_info < (3, 15) else "densitylib needs Python 3.11 to 3.14, and this is %d.%d. Try: make PYTHON=python3.14" % sys.version_info[:2])'

@@ -11,9 +11,8 @@ highlight_language = "text"
 copybutton_exclude = ".linenos, .gp, .go"  # prompts and output
 
 html_theme = "furo"
-html_static_path = ["site.css"]
+html_static_path = ["site.css", "searchtools.js"]
 html_css_files = ["site.css"]
 html_copy_source = False
 html_show_copyright = False
 html_use_index = False
-html_show_search_summary = False  # It fetches each page, which a browser refuses under file://.

@@ -4,14 +4,19 @@ Sphinx works on a copy of the pages. So they need no markup of its own, and a li
 in the repository, such as a solution, fails the build and publishes nothing.
 """
 
+import json
 import re
 import shutil
 import sys
 import tempfile
+from collections.abc import Iterator
 from pathlib import Path
+
+from bs4 import BeautifulSoup
 
 DOCS = Path(__file__).parent
 ROOT_PAGES = ("start-here.md", "CONTRIBUTING.md", "CHANGELOG.md")
+NOT_SEARCHED = ("index.md", "CHANGELOG.md")  # a list of the others, and what no longer holds
 
 
 def pages() -> dict[str, str]:
@@ -36,6 +41,25 @@ def menu(index: str) -> str:
     return "".join(trees)
 
 
+def sections(page: Path) -> Iterator[dict[str, object]]:
+    """What searchtools.js ranks: each heading of a built page, with the lines under it."""
+    document = BeautifulSoup(page.read_bytes(), "html.parser")
+    for link in document.select(".headerlink"):
+        link.decompose()
+    for section in document.select("article section"):
+        nested = [*reversed(section.find_parents("section")), section]
+        blocks = [b for b in section.select("p, tr, pre") if b.find_parent("section") is section]
+        yield {
+            "address": f"{page.name}#{section['id']}",
+            "headings": [each.select("h1, h2, h3, h4")[0].get_text() for each in nested],
+            "lines": [
+                " · ".join(" ".join(cell.get_text().split()) for cell in block("td") or [block])
+                for block in blocks
+                if not block.find_parent("tr")
+            ],
+        }
+
+
 def build(site: Path) -> int:
     """Returns Sphinx's exit status. Any warning is an error."""
     from nbconvert import MarkdownExporter
@@ -55,6 +79,9 @@ def build(site: Path) -> int:
         options = ["--quiet", "--fail-on-warning", "--conf-dir", DOCS, "--doctree-dir", scratch]
         status = build_main([str(each) for each in (*options, source, built)])
         if status == 0:
+            searched = [built / name for name in sorted(texts) if name not in NOT_SEARCHED]
+            index = [each for page in searched for each in sections(page.with_suffix(".html"))]
+            (built / "searchindex.js").write_text(f"showResults({json.dumps(index)});")
             if (site / "searchindex.js").exists():  # an earlier site, whose old pages must go
                 shutil.rmtree(site)
             shutil.copytree(built, site, dirs_exist_ok=True)

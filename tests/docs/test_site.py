@@ -67,6 +67,7 @@ def test_the_site_has_only_the_pages_and_their_pictures(site, answers):
         page = BeautifulSoup((site / name).read_bytes(), "html.parser")
         assert not given_away(page.get_text(), answers)
         assert not page.select("[src*='//'], link[href*='//']")
+    assert not given_away((site / "searchindex.js").read_text(), answers)
 
 
 @pytest.mark.slow
@@ -84,8 +85,11 @@ def test_search_works_from_a_folder_and_asks_no_host(site, page):
     asked = []
     page.on("request", lambda request: asked.append(request.url))
     page.goto((site / "index.html").as_uri())
-    page.locator(".sidebar-search").fill("regrade")
+    page.locator(".sidebar-search").fill("how do I answer regrade requests, <b>quickly</b>?")
     page.keyboard.press("Enter")
-    page.locator("ul.search a", has_text="Answer a regrade request").first.click()
+    best = page.locator("ul.search a").first
+    assert best.inner_text().startswith("Answer a regrade request")
+    assert not page.locator("#search-results b").count()
+    best.click()
     page.locator("h1", has_text="Answer a regrade request").wait_for()
     assert asked and all(url.startswith(("file:", "data:")) for url in asked)
