@@ -26,6 +26,7 @@ RECORD = "record.json"
 FORMAT = 1
 BLACKBOARD_RECEIPT = "blackboard-receipt.txt"  # which changes when a grade is entered
 NOT_THE_STUDENTS = {*RECEIPTS, BLACKBOARD_RECEIPT}
+LATENESS = ("timestamp.txt", "late.txt")  # the receipts that a penalty rests on
 CLUTTER = {".ipynb_checkpoints", "__pycache__", ".DS_Store"}
 IN_SUBMITTED, IN_ATTEMPTS = "found in submitted/", "found in attempts/"
 # Earlier releases kept only displaced attempts, and described the one in submitted/ in a file.
@@ -183,7 +184,10 @@ class AttemptStore:
             entry.source = IN_SUBMITTED if entry.is_chosen else old.lms
         elif last:
             entry.origin = last.origin
-            if time_in(self.submitted) == time_in(self.path(last)):  # so it is a repair
+            # Whoever empties the folder for an e-mailed notebook does not mean to lift a penalty.
+            kept = [] if lateness_in(self.submitted) else lateness_in(self.path(last))
+            self.set_receipts(entry, {path.name: path.read_text(errors="replace") for path in kept})
+            if kept or time_in(self.submitted) == time_in(self.path(last)):  # so it is a repair
                 entry.arrived_as = last.arrived_as
                 entry.lms, entry.sequence = last.lms, last.sequence
         return entry
@@ -257,6 +261,12 @@ def digests_of(folder: Path) -> tuple[str, str]:
                 rest.append(f"{other.relative_to(folder).as_posix()!a} {other.lstat().st_size}")
     whole = hashlib.sha256(own.digest() + "\n".join(sorted(rest)).encode())
     return own.hexdigest()[:16], whole.hexdigest()[:16]
+
+
+def lateness_in(folder: Path) -> list[Path]:
+    """The receipts that say when an attempt came, or that it was late."""
+    paths = (folder / name for name in LATENESS)
+    return [path for path in paths if path.is_file() and not path.is_symlink()]
 
 
 def time_in(folder: Path) -> datetime | None:

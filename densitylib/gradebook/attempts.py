@@ -10,7 +10,13 @@ from nbgrader import api
 
 from densitylib.common.errors import UserError
 from densitylib.course.folder import Course
-from densitylib.gradebook.attempt_store import ATTEMPTS, AttemptEntry, AttemptStore, time_in
+from densitylib.gradebook.attempt_store import (
+    ATTEMPTS,
+    AttemptEntry,
+    AttemptStore,
+    lateness_in,
+    time_in,
+)
 from densitylib.gradebook.ledger import Ledger
 from densitylib.gradebook.origins import NOWHERE, Origin, read_origins, save_origins
 from densitylib.grading.intake.files import RECEIPTS, submitted_files
@@ -56,6 +62,12 @@ class Attempts:
         # An unreadable file is the grader's to report. Nothing can displace it meanwhile.
         with suppress(PermissionError):
             self._open().save()
+
+    def may_lack_its_time(self) -> bool:
+        """Whether submitted/ says nothing of lateness, though a stored attempt does."""
+        submitted = self.course.folder("submitted", self.assignment, self.student)
+        stored = (self.course.root / ATTEMPTS / self.student / self.assignment).glob("[!.]*/")
+        return not lateness_in(submitted) and any(map(lateness_in, stored))
 
     def choose(self, id: str) -> None:
         """Make an attempt the one that counts. No transaction of the gradebook may be open."""

@@ -85,6 +85,10 @@ def grade_in(
             if settled.get(student) != digests[student]
             or not course.folder("autograded", assignment.name, student).exists()
         }
+        for student, folder in due.items():
+            if (attempts := Attempts(course, assignment.name, student)).may_lack_its_time():
+                attempts.keep_submitted()  # which gives it the time of the work that it replaced
+                digests[student] = files_digest(folder)
         if marked := ledger.count_marked(due):
             say(
                 f"Submissions to grade again that have marks: {marked:,}. A mark stands if its "

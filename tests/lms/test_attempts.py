@@ -25,7 +25,7 @@ from tests.lms.classes import (
     worksheet,
     zipped,
 )
-from tests.scenarios.courses import hand_in, mark
+from tests.scenarios.courses import grade, hand_in, mark, solved, standing_of
 from tests.scenarios.marking import QUESTION
 
 ANN = "ann-1"
@@ -144,6 +144,26 @@ def test_a_repair_outlasts_its_download_and_gets_its_time(course):
     original, repair = Attempts(course, COIN, "ann").all()
     assert original.handed_in == repair.handed_in == datetime(2026, 10, 12, 13, 5)
     assert (counting("ann"), repair.source) == ("repaired", "found in submitted/")
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("is_flagged", [False, True])
+def test_a_notebook_put_into_an_emptied_folder_keeps_the_penalty(course, is_flagged):
+    policy = 'timezone = "UTC"\npercent_per_day = 10\ndays_if_flagged = 2'
+    settings(course, f'[deadlines]\n{policy}\n[deadlines.{COIN}]\ndue = "2026-10-11 12:00"')
+    late = canvas(5, "broken", "_LATE") if is_flagged else {moodle("Ann", 1, "hw.ipynb"): "broken"}
+    sheet = () if is_flagged else on(12)
+    collect(late, *sheet)
+    (student,) = course.students(COIN)
+    shutil.rmtree(course.folder("submitted", COIN, student))
+    hand_in(course, COIN, student, solved(course, COIN))
+
+    assert grade(course, COIN).graded == [student]
+
+    standing = standing_of(course, COIN)[student]
+    assert (standing.status, standing.raw_score, standing.penalty) == ("graded", 84, 20)
+    assert "1 unchanged" in collect(late, *sheet)
+    assert grade(course, COIN).graded == []
 
 
 def test_damage_to_the_store_loses_nothing_that_submitted_still_has(course):
