@@ -81,6 +81,8 @@ def remarks_on(item: Item, standing: Standing) -> Iterator[str]:
             "It was judged with a right version in place of yours, so that a mistake costs you "
             "only once."
         )
+    if mark and mark.awaits_person and mark.points and standing.score is not None:
+        yield f"Until a person marks it again, this counts as {mark.points:g} in your total."
     if mark and mark.is_manual and item.is_automatic:
         yield "A person set this mark."
     if item.kind in ("written", *FROM_TEXT) and not item.answer and not standing.result.review:

@@ -25,8 +25,12 @@ def tallies(graded: Sequence[Standing]) -> list[Tally]:
                 tally = found.setdefault((item.notebook, item.cell), Tally(item))
                 mark = standing.marks.get((item.notebook, item.cell))
                 ticks = [(part.text, is_earned) for part, is_earned in mark.rubric] if mark else []
+                is_right = bool(mark and mark.points >= mark.max_points)  # perhaps by an overruling
+                if mark and item.kind == "choice":
+                    ticks = [("The right answer", is_right)]
                 tally.attempts += 1
                 for name, is_reached in ticks or [(g.name, g.passed) for g in item.groups]:
                     tally.reached[name] += is_reached
-                tally.mistakes.update([item.mistake] if item.mistake else [])
+                if item.mistake and not is_right:
+                    tally.mistakes[item.mistake] += 1
     return list(found.values())

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 
 from densitykit.checking.diagnosis import GENERAL_HINTS
 from densitykit.slips.wording import KINDS
+from densitylib.exercises.scoring import FAILS_CHECK
 from densitylib.gradebook.marks import Place
 from densitylib.gradebook.standings import Mark, Standing
 from densitylib.grading.results import FROM_TEXT, Item
@@ -126,8 +127,9 @@ def parts(graded: Sequence[Standing]) -> list[Part]:
             part.outcomes[outcome] += 1
             part.points += mark.points
             if outcome in ("part", "none") and item.kind == "exercise":
+                # A group that is lost to a visible case has passed its own.
                 part.failed_groups.update(
-                    {group.name: int(not group.passed) for group in item.groups}
+                    {g.name: int(not g.passed and g.reason != FAILS_CHECK) for g in item.groups}
                 )
                 part.unexplained += not _named(item)[0]
     return list(found.values())

@@ -15,6 +15,7 @@ from densitylib.common.errors import UserError
 from densitylib.course.folder import Course
 from densitylib.gradebook.registration import register
 from densitylib.grading.results import Result
+from densitylib.pages.feedback import feedback_page
 from tests.scenarios.accidents import ASSIGNMENT, TARGET, define
 from tests.scenarios.courses import (
     cell_named,
@@ -54,6 +55,7 @@ def test_marks_survive_and_are_flagged_only_where_the_answer_changed(course):
         assert now.raw_score == full.raw_score + 6 - declared(TARGET).points
         assert [cell for (_, cell), m in now.marks.items() if m.is_outdated] == [SECOND]
         assert now.unmarked == full.unmarked - 4
+        assert feedback_page(now, course.root).count(b"this counts as 3 in your total") == 1
         assert sorted(now.comments.values()) == [f"On {FIRST}", f"On {SECOND}"]
         grade(course, ASSIGNMENT, students=["a"], force=True)
     mark(course, ASSIGNMENT, "a", SECOND, 2)

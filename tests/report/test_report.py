@@ -11,10 +11,11 @@ from hypothesis import strategies as st
 from densitykit.demos import CATALOGUE
 from densitylib.authoring.building import example_class
 from densitylib.common.errors import UserError
+from densitylib.exercises.scoring import FAILS_CHECK
 from densitylib.gradebook.standings import Mark, Standing
 from densitylib.grading.results import Item, Result
 from densitylib.lecture.programme import programme
-from densitylib.pages.overview import Scores
+from densitylib.pages.overview import Scores, parts
 from densitylib.pages.report import report_page, write_report
 from tests.scenarios.accessibility import findings
 from tests.scenarios.courses import (
@@ -105,6 +106,15 @@ def test_each_exercise_has_its_pass_rate(course, report):
     shares = [part["title"] for part in rows[0].select(".split i")]
     assert shares == ["full marks: 2", "no points: 3", "not attempted: 1"]
     assert "Wrong in no known way: 1 student" in texts(rows[0], "small")
+
+
+def test_a_group_that_is_lost_only_to_a_visible_case_is_not_the_hardest(course):
+    standing = standing_of(course, KDE)["odd"]
+    first, *others = (item := standing.marked_items[0][0]).groups
+    item.groups = [first, *(dataclasses.replace(group, passed=True) for group in others)]
+    assert parts([standing])[0].hardest_group == first.name
+    item.groups[0] = dataclasses.replace(first, reason=FAILS_CHECK)
+    assert parts([standing])[0].hardest_group == ""
 
 
 def test_the_commonest_mistake_stands_beside_its_demo(course, report):

@@ -77,7 +77,7 @@ def _fill_derivation(item: Item, derivation: Derivation, texts: list[str]) -> No
         return
     item.points = sum(group.points for group in item.groups if group.passed)
     if "false" in statuses and missed:
-        item.mistake = f"A false line, on the way to: {missed}"
+        item.mistake = f"Stopped by a false line, without: {missed}"
     elif "false" in statuses:
         item.mistake = "A false line at the end"
     elif missed:
@@ -95,7 +95,7 @@ def _fill_choice(item: Item, question: ShortQuestion, texts: list[str]) -> None:
         known = next((text for text in question.wrong if question.matches(given, text)), "")
         item.mistake = f"Answered {known}" if known else "Another number"
         item.hint = question.wrong.get(known, "")
-    item.typeset = f"**The answer is {question.right.strip()}.** {question.why}"
+    item.typeset = f"**The right answer is {question.right.strip()}.** {question.why}"
     item.typeset += "".join(
         f"\n\n**Not {text}.** {why}"
         for text, why in question.wrong.items()
