@@ -61,14 +61,23 @@ def say_what_is_next(notebooks: list[Path]) -> None:
 
 
 def copy_to_try(course: Course) -> list[Path]:
-    """Copy each released assignment once, as answers typed into release/ could reach students."""
+    """Copy each released assignment once, as answers typed into release/ could reach students.
+
+    The notebooks that have been worked in come first, and the latest of them foremost.
+    """
     notebooks = []
     for name in course.assignment_names:
         copy = course.root / TRIAL_FOLDER / name
         if not copy.exists():
             shutil.copytree(course.folder("release", name), copy)
         notebooks += sorted(copy.glob("*.ipynb"))
-    return notebooks
+
+    def last_worked_in(copy: Path) -> float:
+        released = course.folder("release", copy.parent.name) / copy.name
+        is_untouched = released.exists() and released.read_bytes() == copy.read_bytes()
+        return 0 if is_untouched else copy.stat().st_mtime
+
+    return sorted(notebooks, key=last_worked_in, reverse=True)
 
 
 def open_lab(course: Course, notebooks: list[Path]) -> None:

@@ -1,3 +1,4 @@
+import os
 import shutil
 import zipfile
 
@@ -155,6 +156,18 @@ def test_the_copies_to_try_are_apart_from_the_release_and_never_replaced(course)
     copy.write_text("my own work")
     assert copy_to_try(course) == [course.root / "try-it" / COIN / "coin-mle.ipynb"]
     assert copy.read_text() == "my own work"
+
+
+def test_the_notebook_to_open_is_the_one_last_worked_in(tmp_path):
+    course = make_course(tmp_path, COIN, "04-histograms", "05-kde")
+    for name in course.assignment_names:
+        shutil.copytree(ROOT / "release" / name, course.folder("release", name))
+    coin, histograms, kde = copy_to_try(course)
+    assert coin.name == "coin-mle.ipynb"
+    for seconds, copy in ((1000, kde), (2000, histograms)):
+        copy.write_text("my own work")
+        os.utime(copy, (seconds, seconds))
+    assert copy_to_try(course) == [histograms, kde, coin]
 
 
 def test_a_handout_ignores_what_was_typed_into_release(course, tmp_path):
