@@ -71,7 +71,7 @@ class Chains:
         """Add the chain's TeX to `shown`. Raise `Untrue` for its first relation that fails."""
         links: list[Link] = []
         earlier = [] if formula.sides[0] or formula.before else open_ends
-        fault, last = None, len(formula.relations)
+        fault, last, left_place = None, len(formula.relations), 0
         for place, relation in enumerate(["", *formula.relations]):
             tokens = formula.sides[place]
             self.is_aside |= any(token[:2] == ("unchecked", "lim") for token in tokens)
@@ -92,6 +92,9 @@ class Chains:
                     fault, equals = untrue, [each.side for each in earlier[0].equals]
                     self.is_aside |= doubts.is_aside(equals, left, right, self.words)
                     self.doubt = self.doubt or doubts.doubt(formula, left, right, self.context)
+            if links:  # only this relation has settled which reading of its left side is meant
+                shown[left_place] = links[-1].side.node.tex
+            left_place = len(shown)
             shown.append(link.side.node.tex)
             links.append(link)
             earlier = [link]

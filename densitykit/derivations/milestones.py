@@ -10,19 +10,15 @@ from densitykit.derivations.claims import Side, close, rows_with
 from densitykit.derivations.tree import Unreadable
 from densitykit.derivations.worlds import Milestone
 
+POWERS = (1, 2, 0.5)  # an estimate's root or square will do, as σ̂ and σ̂² do for each other
+
 
 def is_reached(milestone: Milestone, targets: Sequence[Side], equals: Sequence[Side]) -> bool:
     """`equals` are sides that the work has shown to be equal. `targets` follow `milestone.of`."""
     wanted, point = targets[0], targets[0].point
     written_out = [side for side in equals if _is_written_out(milestone, side)]
-    if not wanted.depends:  # an estimate, which must be named and given in terms of the data
-        is_named = any(
-            _same(side.bare.values**power, wanted.bare.values).all()
-            for side in equals
-            for power in (1, 2)
-            if side.node.has("parameter", "function")
-        )
-        return is_named and any(is_written(milestone, wanted, side) for side in equals)
+    if not wanted.depends:
+        return any(_is_estimated(milestone, target, equals) for target in targets)
     derivatives = [side for side in equals if side.node.has("derivative")]
     rows = rows_with(point, point.worlds.bits(milestone.given))
 
@@ -40,13 +36,13 @@ def is_reached(milestone: Milestone, targets: Sequence[Side], equals: Sequence[S
 
 
 def is_written(milestone: Milestone, wanted: Side, side: Side) -> bool:
-    """Whether this is the wanted formula, or an estimate's root, whatever it has been called."""
+    """Whether this is the wanted formula, or an estimate's power, whatever it has been called."""
     if not _is_written_out(milestone, side):
         return False
     if wanted.depends:
         return bool(_same(side.values, wanted.values).all())
     peak = rows_with(wanted.point)
-    is_right = any(_same(side.values**power, wanted.values)[peak].all() for power in (1, 2))
+    is_right = any(_same(side.values**power, wanted.values)[peak].all() for power in POWERS)
     return is_right and side.node.names("parameter") <= set(milestone.given)
 
 
@@ -59,6 +55,17 @@ def is_implied(milestone: Milestone, wanted: Side, equals: Sequence[Side]) -> bo
         named = [Side(factor, wanted.point) for factor in factors if factor.has("function")]
         return any(_same(side.values, wanted.values).all() for side in named)
     return False
+
+
+def _is_estimated(milestone: Milestone, estimate: Side, equals: Sequence[Side]) -> bool:
+    """Whether the estimate is named, and given in terms of the data."""
+    is_named = any(
+        _same(side.bare.values**power, estimate.bare.values).all()
+        for side in equals
+        for power in POWERS
+        if side.node.has("parameter", "function")
+    )
+    return is_named and any(is_written(milestone, estimate, side) for side in equals)
 
 
 def _is_written_out(milestone: Milestone, side: Side) -> bool:

@@ -33,6 +33,12 @@ class Notation:
             return "l" in self
         return bool((plain.values > 0).all() and np.allclose(np.log(plain.values), log.values))
 
+    @property
+    def declared(self) -> str:
+        """The task's data and parameters, as a student can type them."""
+        symbols = self.worlds.symbols.items()
+        return ", ".join(n + s.index * n.endswith("_") for n, s in symbols if s.gradient is None)
+
     def key(self, name: str, sub: str) -> str:
         """The name under which a symbol is kept."""
         return f"{name}_" if sub in self.worlds.sizes else f"{name}_{sub}" if sub else name

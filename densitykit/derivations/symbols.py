@@ -42,7 +42,8 @@ class SymbolParser(ArithmeticParser):
         if not node and name in "CcK":
             return Node("constant", tex=tex)
         if not node:
-            raise Unexpected("This has no meaning here yet. Define it, as in “let k = …”", token)
+            advice = f"The task has {self.notation.declared}. Define others as in “let k = …”"
+            raise Unexpected(f"This has no meaning here yet. {advice}", token)
         if accent == "bar":
             node = Node("mean", (node,), self.index_of(node, ""))
         node = Node("hat", (node,), tex=tex) if accent == "hat" else node.shown_as(tex)

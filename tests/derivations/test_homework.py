@@ -85,8 +85,10 @@ def test_feedback_and_the_report_say_where_it_went_wrong(course):
     waiting = feedback_page(standings["smudge"], course.root).decode()
     assert "<b>many" not in waiting and waiting.count("to mark / 2<") == 4  # two are milestones
     report = re.sub("<.*?>", "", report_page(course.assignment("hw"), [*standings.values()], {}))
-    for count in ("4 ℓ′(θ)", "1 A false line, on the way to: θ̂", "2 Answered a", "1 Answered 1/8"):
+    stopped = "1 Stopped by a false line, without: θ̂"
+    for count in ("4 ℓ′(θ)", stopped, "2 Answered a", "1 Answered 1/8"):
         assert count in report
+    assert re.findall(r"(\d+) The right answer", report) == ["2", "4"]
 
 
 def test_the_handout_checks_lines_and_holds_no_answer(course, monkeypatch):
@@ -211,6 +213,10 @@ def test_the_manuals_declarations_work_and_a_wrong_one_is_refused():
         ("data =", "data", "declaration is wrong"),
     ]:
         assert message in problems(derivation.replace(old, new))
+    squared = derivation.replace("lambda_hat = n / sum_i x_i", "lambda_hat^2 = (n / sum_i x_i)^2")
+    mean = derivation.replace("lambda_hat = n / sum_i x_i", "1 / lambda_hat = sum_i x_i / n")
+    assert problems(squared) == problems(mean.replace('["λ̂"]', '["λ̂", "1/λ̂"]')) == ""
+    assert "solution does not pass" in problems(mean)
     floats = v4.new_code_cell(derivation.replace("[0.1, 2.0]", "[1.0, 3.0]"))
     worlds = derivations.read_magic(floats, DEFAULT_MARKERS).declaration.visible
     assert (worlds.symbols["x_"].values % 1).any()

@@ -36,6 +36,7 @@ def test_each_line_gets_its_verdict_in_the_notebook_and_in_grading(block, kind):
         ("coin_peak", "ℓ' = n_H/θ - n_T/(1-thetta)", "unreadable.*At “thetta"),
         ("gaussian_peak", "∂ℓ/∂μ = Σ(x_i - μ)/(2σ²)", "off by a factor of 2"),
         ("gaussian_peak", "μ̂ = Σ x_i", "At the peak.*off by a factor of n"),
+        ("gaussian_peak", "∂ℓ/∂μ = Σ(x_i - μ)/w", "At “w”.* has n, x_i, μ, σ. "),
         ("histogram_area", "A = Σ c_j/(n h_j)", r"n = \d+, "),
         ("binomial_peak", "ℓ = Σ x_i log θ + Σ (N - x_i) log(1 - θ)", r"\+ const"),
     ],
@@ -73,6 +74,15 @@ def test_a_milestone_that_is_one_substitution_away_goes_to_a_person(name, text, 
     checked = check(text, worlds(name))
     assert not checked.faults and not all(checked.reached)
     assert checked.may_deserve_more == may_deserve_more
+
+
+@pytest.mark.parametrize(
+    ("line", "has_brackets"),
+    [("sum_i x_i - mu = 0", True), ("0 = sum_i x_i - mu", True), ("sum_i x_i - n mu = 0", False)],
+)
+def test_a_line_is_shown_in_the_reading_that_made_it_true(line, has_brackets):
+    checked = check(line, worlds("gaussian_peak"))
+    assert not checked.faults and (r"\left[" in display.table(checked)) == has_brackets
 
 
 def test_the_numbers_in_a_message_are_right():
