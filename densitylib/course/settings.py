@@ -115,7 +115,7 @@ class Limits(Section):
     """What a student's code may use."""
 
     cpu_seconds: Seconds = 5
-    """CPU time for one exercise; four times this when the solution answers an earlier one."""
+    """CPU time for one exercise; four times this if the solution replaces a wrong earlier one."""
     wall_seconds: Seconds = 10
     """CPU time plus time asleep. On Linux, waiting for a free core does not count."""
     cell_seconds: Seconds = 30
