@@ -19,6 +19,10 @@ REWORDED = {
     "wouldpassallthevisiblecases": "wouldpassthisexercise'scheck",
     "Wheredoesthisnumbercomefrom?Checkitagainstthetask.": "Isthisthenumberthatyoumeanhere?",
 }
+RESUBMITTED = "feedback/s6-16/hw1/hw1.html"
+# By stage, the text that each of that student's waiting marks stands before, and its points.
+OVERRULED = {"Apersonsetthismark.": 5}
+WAITING = {"stored": OVERRULED | {"Marker'scommentNearlythere.": 2.5}, "merged": OVERRULED}
 pytestmark = pytest.mark.slow
 
 
@@ -36,8 +40,8 @@ def root(stored, tmp_path):
 def expected(stored):
     """What 71d6b58 gave back to students: as the course is stored, and after each next step.
 
-    Two differences are meant: it published the comment on an answer that is still flagged, and
-    it had other words for the same slip.
+    Three differences are meant: it published the comment on an answer that is still flagged, it
+    had other words for the same slip, and it did not say what a waiting mark counts as.
     """
     stages = {stage.name: read_returned(stage, HW) for stage in stored.glob("returned/*")}
     for pages in stages.values():
@@ -46,6 +50,12 @@ def expected(stored):
         pages[FLAGGED] = words.replace(LEAKED, ""), scores
         for name, (old, new) in product(pages.keys() - {"grades.csv"}, REWORDED.items()):
             pages[name] = pages[name][0].replace(old, new), pages[name][1]
+    for stage, marks in WAITING.items():
+        words, scores = stages[stage][RESUBMITTED]
+        for after, points in marks.items():
+            remark = f"Untilapersonmarksitagain,thiscountsas{points}inyourtotal."
+            words = words.replace(after, remark + after)
+        stages[stage][RESUBMITTED] = words, scores
     return stages
 
 

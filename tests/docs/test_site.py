@@ -67,7 +67,8 @@ def test_the_site_has_only_the_pages_and_their_pictures(site, answers):
         page = BeautifulSoup((site / name).read_bytes(), "html.parser")
         assert not given_away(page.get_text(), answers)
         assert not page.select("[src*='//'], link[href*='//']")
-    assert not given_away((site / "searchindex.js").read_text(), answers)
+    index = json.loads((site / "searchindex.js").read_text().removeprefix("showResults(")[:-2])
+    assert index and not given_away("".join("".join(each["lines"]) for each in index), answers)
 
 
 @pytest.mark.slow

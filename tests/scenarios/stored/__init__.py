@@ -52,8 +52,6 @@ def words_of(path, without):
     page = BeautifulSoup(path.read_text(), "html.parser").main
     for formula in page("math"):
         formula.clear()
-    for note in page("p", string=re.compile("^Until a person marks it again")):
-        note.decompose()  # earlier releases counted a waiting mark without saying so
     for row in page("tr"):
         if without and re.search(without, row.text):
             row.decompose()
