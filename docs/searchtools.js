@@ -35,7 +35,8 @@ function ranked(sections, query) {
 
 function excerpt(section, query) {
   const matches = (line) => new Set(termsOf(line).filter((term) => query.has(term))).size;
-  const [best = ""] = section.lines.toSorted((a, b) => matches(b) - matches(a));
+  const counts = section.lines.map(matches);
+  const best = section.lines[counts.indexOf(Math.max(...counts))] ?? "";
   return best.length > EXCERPT ? `${best.slice(0, EXCERPT)}…` : best;
 }
 

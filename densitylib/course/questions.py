@@ -18,6 +18,7 @@ from densitylib.course.markers import grade_id, magic_of, points_of, role_of
 from densitylib.exercises.derivations import Derivation
 from densitylib.exercises.points import in_half_points
 
+RIGHT_ANSWER = "The right answer"  # the one item of a short question's rubric
 SCHEME_HEADING = re.compile(r"^[#*_ ]*(?:mark(?:ing)? scheme|rubric)\b[*_.: ]*", re.I | re.M)
 POINTS = r"[(\[]?(?P<points>[-−+]?\d*\.?\d+) *(?:points?|pts?|marks?)\b[)\]]?"
 # A list item with its points first or last, and its further lines. A list under it is a note.
@@ -124,11 +125,8 @@ def _graded_from_text(lesson: Lesson, cell: NotebookNode, points: float) -> Mark
         texts = [milestone.text for milestone in declared.milestones]
         shares = declared.shares(points)
     else:
-        model, texts, shares = (
-            f"**{magic.model.strip()}.** {declared.why}",
-            ["The right answer"],
-            [points],
-        )
+        model = f"**{magic.model.strip()}.** {declared.why}"
+        texts, shares = [RIGHT_ANSWER], [points]
     rubric = tuple(map(RubricItem, map(str, range(1, len(texts) + 1)), shares, texts))
     return MarkedQuestion(lesson.name, grade_id(cell), points, "", model, rubric, "", {})
 

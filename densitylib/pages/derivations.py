@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
+from densitylib.course.questions import RIGHT_ANSWER
 from densitylib.gradebook.marks import Place
 from densitylib.gradebook.standings import Standing
 from densitylib.grading.results import FROM_TEXT, Item
@@ -27,7 +28,7 @@ def tallies(graded: Sequence[Standing]) -> list[Tally]:
                 ticks = [(part.text, is_earned) for part, is_earned in mark.rubric] if mark else []
                 is_right = bool(mark and mark.points >= mark.max_points)  # perhaps by an overruling
                 if mark and item.kind == "choice":
-                    ticks = [("The right answer", is_right)]
+                    ticks = [(RIGHT_ANSWER, is_right)]
                 tally.attempts += 1
                 for name, is_reached in ticks or [(g.name, g.passed) for g in item.groups]:
                     tally.reached[name] += is_reached
