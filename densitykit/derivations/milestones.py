@@ -10,15 +10,16 @@ from densitykit.derivations.claims import Side, close, rows_with
 from densitykit.derivations.tree import Unreadable
 from densitykit.derivations.worlds import Milestone
 
-POWERS = (1, 2, 0.5)  # an estimate's root or square will do, as σ̂ and σ̂² do for each other
+# An estimate's root settles it. Its square leaves the sign open, so that is for a person to judge.
+ITSELF, ROOT, SQUARE = 1, 2, 0.5  # the power that turns each into the estimate
 
 
 def is_reached(milestone: Milestone, targets: Sequence[Side], equals: Sequence[Side]) -> bool:
     """`equals` are sides that the work has shown to be equal. `targets` follow `milestone.of`."""
     wanted, point = targets[0], targets[0].point
-    written_out = [side for side in equals if _is_written_out(milestone, side)]
     if not wanted.depends:
         return any(_is_estimated(milestone, target, equals) for target in targets)
+    written_out = [side for side in equals if _is_written_out(milestone, side)]
     derivatives = [side for side in equals if side.node.has("derivative")]
     rows = rows_with(point, point.worlds.bits(milestone.given))
 
@@ -42,7 +43,8 @@ def is_written(milestone: Milestone, wanted: Side, side: Side) -> bool:
     if wanted.depends:
         return bool(_same(side.values, wanted.values).all())
     peak = rows_with(wanted.point)
-    is_right = any(_same(side.values**power, wanted.values)[peak].all() for power in POWERS)
+    powers = (ITSELF, ROOT, SQUARE)
+    is_right = any(_same(side.values**power, wanted.values)[peak].all() for power in powers)
     return is_right and side.node.names("parameter") <= set(milestone.given)
 
 
@@ -62,7 +64,7 @@ def _is_estimated(milestone: Milestone, estimate: Side, equals: Sequence[Side]) 
     is_named = any(
         _same(side.bare.values**power, estimate.bare.values).all()
         for side in equals
-        for power in POWERS
+        for power in (ITSELF, ROOT)
         if side.node.has("parameter", "function")
     )
     return is_named and any(is_written(milestone, estimate, side) for side in equals)

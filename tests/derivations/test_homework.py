@@ -215,8 +215,9 @@ def test_the_manuals_declarations_work_and_a_wrong_one_is_refused():
         assert message in problems(derivation.replace(old, new))
     squared = derivation.replace("lambda_hat = n / sum_i x_i", "lambda_hat^2 = (n / sum_i x_i)^2")
     mean = derivation.replace("lambda_hat = n / sum_i x_i", "1 / lambda_hat = sum_i x_i / n")
-    assert problems(squared) == problems(mean.replace('["λ̂"]', '["λ̂", "1/λ̂"]')) == ""
-    assert "solution does not pass" in problems(mean)
+    for other_route, found in ((squared, "λ̂^2"), (mean, "1/λ̂")):
+        assert "solution does not pass" in problems(other_route)
+        assert problems(other_route.replace('["λ̂"]', f'["λ̂", "{found}"]')) == ""
     floats = v4.new_code_cell(derivation.replace("[0.1, 2.0]", "[1.0, 3.0]"))
     worlds = derivations.read_magic(floats, DEFAULT_MARKERS).declaration.visible
     assert (worlds.symbols["x_"].values % 1).any()

@@ -85,6 +85,11 @@ def test_a_line_is_shown_in_the_reading_that_made_it_true(line, has_brackets):
     assert not checked.faults and (r"\left[" in display.table(checked)) == has_brackets
 
 
+def test_an_estimates_square_goes_to_a_person_as_it_leaves_the_sign_open():
+    checked = check("mu_hat^2 = xbar^2", worlds("gaussian_peak"))
+    assert not checked.faults and not any(checked.reached) and checked.may_deserve_more
+
+
 def test_the_numbers_in_a_message_are_right():
     message = display.faults(check("ℓ' = n_H/θ + n_T/(1-θ)", worlds("coin_peak")))
     heads, tails, theta, left, right = (
